@@ -1,0 +1,99 @@
+"""From a chat reply's token log-probabilities to probabilities over labels."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import AnswerError
+from .._reply import dig
+
+# With less of the mass on the labels than this, the model mostly wanted to say something else.
+REAL_MASS = 0.5
+_NEGLIGIBLE = 0.01
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Poll:
+    shares: Sequence[float]  # one for each label, summing to 1
+    real: bool
+    cut_off_at: int | None = None  # the length of a list of top tokens too short for the labels
+
+    @property
+    def winner(self) -> int:
+        return self.shares.index(max(self.shares))
+
+    @property
+    def mean(self) -> float:
+        mean = sum(place * share for place, share in enumerate(self.shares))
+        return min(mean, len(self.shares) - 1.0)
+
+    @property
+    def choice_confidence(self) -> float:
+        """TypeSafe's formula: how far the top share stands above an even split."""
+        even = 1 / len(self.shares)
+        return max(0.0, (max(self.shares) - even) / (1 - even))
+
+    @property
+    def score_confidence(self) -> float:
+        """TypeSafe's formula: the spread around the top level, against an even split's."""
+        count, winner = len(self.shares), self.winner
+        spread = sum(share * abs(place - winner) for place, share in enumerate(self.shares))
+        even = sum(abs(place - (count - 1) / 2) for place in range(count)) / count
+        return max(0.0, 1 - spread / even)
+
+
+def read_poll(completion: object, labels: Sequence[str]) -> Poll:
+    words = [label.casefold() for label in labels]
+    top = _top_tokens(dig(completion, "logprobs", "content"))
+    if not top:
+        said = _word(dig(completion, "message", "content"))
+        if said not in words:
+            raise AnswerError("the chat model's reply is not one of the labels")
+        return Poll([float(word == said) for word in words], real=False)
+
+    masses = [sum(p for token, p in top if token == word) for word in words]
+    real = sum(masses) >= REAL_MASS
+    unlisted = max(0.0, 1 - sum(p for _, p in top))
+    cut_off = 2 <= len(top) < len(labels) and unlisted > _NEGLIGIBLE
+    # A label that is not listed is not impossible: "No" alone at 0.6 leaves "Yes" up to 0.4.
+    ceiling = min(unlisted / max(1, masses.count(0)), *(p for _, p in top))
+    masses = [mass or max(ceiling, 1e-12) for mass in masses]
+    return Poll(_normalised(masses), real, len(top) if cut_off else None)
+
+
+def merge_heats(heats: Sequence[Poll], final: Poll) -> Poll:
+    """An option stands to its heat's winner as it did in the heat; winners, as in the final."""
+    masses = [
+        share / max(heat.shares) * winners_share
+        for heat, winners_share in zip(heats, final.shares, strict=True)
+        for share in heat.shares
+    ]
+    return Poll(_normalised(masses), final.real and heats[final.winner].real)
+
+
+def _top_tokens(positions: Any) -> list[tuple[str, float]]:
+    """The candidates, and their probabilities, for the first token that is not punctuation."""
+    if not isinstance(positions, list) or not positions:
+        return []
+    first = next((p for p in positions if _word(dig(p, "token"))), positions[0])
+    entries = dig(first, "top_logprobs")
+    top = []
+    for entry in entries if isinstance(entries, list) else []:
+        logprob = dig(entry, "logprob")
+        if type(logprob) not in (int, float) or not logprob <= 1e-4:
+            raise AnswerError("a log-probability is not a number up to 0")
+        top.append((_word(dig(entry, "token")), math.exp(max(logprob, -700))))
+    return top
+
+
+def _word(text: object) -> str:
+    found = _WORD.search(text) if isinstance(text, str) else None
+    return found[0].casefold() if found else ""
+
+
+def _normalised(masses: Sequence[float]) -> list[float]:
+    total = sum(masses)
+    return [mass / total for mass in masses]

@@ -1,0 +1,90 @@
+"""Judge many states side by side, and hand the results back in order."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from ._answers import Judgment
+from ._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
+from ._pacer import Pacer, StoppedError
+from ._questions import State
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+CONCURRENCY = 64
+MAX_CONCURRENCY = 256
+# Results held, for each worker, behind a slow row: enough that one retry stalls no one.
+_LOOK_AHEAD = 8
+# These would fail every row alike.
+_FATAL = (AuthenticationError, CreditError, SettingsError)
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """One state's `judgment`, or the `error` that it met."""
+
+    index: int
+    state: State = field(repr=False)
+    judgment: Judgment | None = None
+    error: TypeSafeError | None = None
+
+
+def judge_row(index: int, state: State, judge: Callable[[State], Judgment]) -> BatchResult:
+    try:
+        return BatchResult(index, state, judge(state))
+    except _FATAL:
+        raise
+    except TypeSafeError as error:
+        return BatchResult(index, state, error=error)
+
+
+def check_concurrency(concurrency: int) -> None:
+    if not 1 <= concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"concurrency must be from 1 to {MAX_CONCURRENCY}")
+
+
+class Workers(Generic[_Item, _Result]):
+    """Runs `work` on items at one shared pace. The first exception stops them all."""
+
+    def __init__(self, work: Callable[[_Item, Pacer], _Result], concurrency: int) -> None:
+        self._work = work
+        self._concurrency = concurrency
+        self._pacer = Pacer()
+        self._failure: Exception | None = None
+
+    def map(self, items: Iterable[_Item]) -> Generator[_Result, None, None]:
+        """Results in the items' order. Closing it waits only for the requests in flight."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(self._concurrency, thread_name_prefix="typesafe-batch")
+        waiting: deque[Future[_Result]] = deque()
+        most = self._concurrency * _LOOK_AHEAD
+        try:
+            for item in items:
+                waiting.append(pool.submit(self._run, item))
+                while waiting and (waiting[0].done() or len(waiting) >= most):
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            self.stop()
+            pool.shutdown(cancel_futures=True)
+
+    def stop(self) -> None:
+        self._pacer.stop()
+
+    def _run(self, item: _Item) -> _Result:
+        try:
+            return self._work(item, self._pacer)
+        except StoppedError:
+            if self._failure is None:
+                raise
+        except Exception as error:
+            self._failure = self._failure or error
+            self.stop()
+        raise self._failure

@@ -1,0 +1,125 @@
+"""An SQLite cache of answers, one row for each question about each state."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._answers import Answer, Judgment
+from ._endpoint import Endpoint
+from ._errors import AnswerError
+from ._questions import Question, State
+from ._reply import read_answer
+from .kit.folders import cache_folder
+
+if TYPE_CHECKING:
+    import sqlite3
+
+log = logging.getLogger("typesafe_client")
+
+VERSION = 1
+_BUSY_SECONDS = 5.0
+_PINNED = re.compile(r"(?:\d+\.\d+\.\d+|\d{8}|\d{4}-\d\d-\d\d)$")
+_TABLE = """CREATE TABLE IF NOT EXISTS answers (
+    key BLOB NOT NULL UNIQUE, stored REAL NOT NULL, model TEXT NOT NULL, answer TEXT NOT NULL)"""
+
+
+def default_path() -> Path:
+    return cache_folder("typesafe-client") / "answers.sqlite3"
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Where answers are kept, and for how long. A cache that fails is skipped, with a warning."""
+
+    path: str | os.PathLike[str] = field(default_factory=default_path)
+    max_bytes: int = 256 << 20
+    alias_seconds: float = 7 * 24 * 3600  # for a model name that can move, such as jev-latest
+
+    def look_up(
+        self, endpoint: Endpoint, state: State, questions: Mapping[str, Question], seconds: float
+    ) -> dict[str, tuple[Answer, str]]:
+        """The answers that are held, each with the model that gave it."""
+        found = {}
+        now = time.time()
+        with suppress(_UnusableError), self._open(seconds) as db:
+            for name, key in _keys(endpoint, state, questions).items():
+                rows = db.execute("SELECT stored, model, answer FROM answers WHERE key = ?", [key])
+                for stored, model, text in rows:
+                    if _PINNED.search(endpoint.model) or 0 <= now - stored < self.alias_seconds:
+                        with suppress(ValueError, AnswerError):
+                            found[name] = _restore(text, questions[name]), model
+        return found
+
+    def store(self, endpoint: Endpoint, state: State, judgment: Judgment, seconds: float) -> None:
+        rows = [
+            (key, time.time(), judgment.model, json.dumps(judgment.answers[name].to_json()))
+            for name, key in _keys(endpoint, state, judgment.questions).items()
+        ]
+        with suppress(_UnusableError), self._open(seconds) as db, db:
+            db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
+            while _bytes_used(db) > self.max_bytes and _drop_oldest(db):
+                pass
+
+    @contextmanager
+    def _open(self, seconds: float) -> Iterator["sqlite3.Connection"]:
+        """A connection for each use: one that is kept open is unsafe across `fork`."""
+        import sqlite3
+
+        path = Path(self.path)
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=min(seconds, _BUSY_SECONDS))) as db:
+                db.execute("PRAGMA synchronous = OFF")
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version == 0:
+                    db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
+                elif version != VERSION:
+                    raise sqlite3.OperationalError(f"its format is version {version}")
+                yield db
+        except (OSError, sqlite3.Error) as error:
+            log.warning("not using the cache %s (if it is damaged, delete it): %s", path, error)
+            raise _UnusableError from None
+
+
+class _UnusableError(Exception):
+    pass
+
+
+def _keys(endpoint: Endpoint, state: State, questions: Mapping[str, Question]) -> dict[str, bytes]:
+    """Options keep their order, which sways the model. A question's name, never seen, doesn't."""
+    about = json.dumps([endpoint.backend.name, endpoint.base_url, endpoint.model, state])
+    prefix = hashlib.sha256(about.encode()).digest()
+    return {
+        name: hashlib.sha256(prefix + json.dumps(question.to_wire()).encode()).digest()
+        for name, question in questions.items()
+    }
+
+
+def _restore(text: str, question: Question) -> Answer:
+    saved = json.loads(text)
+    answer = read_answer(saved, question)
+    return replace(answer, real_probabilities=saved.get("real_probabilities", True))
+
+
+def _bytes_used(db: "sqlite3.Connection") -> int:
+    (used,) = db.execute(
+        "SELECT (page_count - freelist_count) * page_size"
+        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    ).fetchone()
+    return int(used)
+
+
+def _drop_oldest(db: "sqlite3.Connection") -> int:
+    """Drop a tenth of the rows, and return how many that was."""
+    return db.execute(
+        "DELETE FROM answers"
+        " WHERE rowid <= (SELECT (9 * min(rowid) + max(rowid)) / 10 FROM answers)"
+    ).rowcount

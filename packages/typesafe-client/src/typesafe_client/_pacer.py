@@ -1,0 +1,69 @@
+"""One pace for all of a batch's workers."""
+
+import math
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+
+_SLOWEST = 2.0  # requests a second
+_MARGIN = 0.95
+_GROWTH = 0.1
+
+
+class StoppedError(Exception):
+    """The batch was stopped while this worker waited."""
+
+
+class Pacer:
+    """No limit until the first 429. Then just under what the server let through in the last second.
+
+    From there the pace rises as e^(t²): slowly while it is near the limit that it found, then
+    fast if no refusal follows, since the limit has lifted.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._turnstile = threading.Lock()
+        self._stopped = threading.Event()
+        self._accepted: deque[float] = deque()  # when the last second's requests were sent
+        self._started = self._slowed = self._last_turn = time.monotonic()
+        self._slowed_to = math.inf
+
+    def rate(self, now: float) -> float:
+        """Requests a second."""
+        return self._slowed_to * math.exp(min(_GROWTH * (now - self._slowed) ** 2, 20))
+
+    def wait_turn(self) -> float:
+        """Wait until the next request may go, and return that moment."""
+        with self._turnstile:
+            now = time.monotonic()
+            gap = 1 / self.rate(now)
+            # Counted from when the last turn was due, so that oversleeping doesn't slow the pace.
+            self._last_turn = max(self._last_turn + gap, now - gap)
+            self.sleep(self._last_turn - now)
+            with self._lock:
+                self._accepted.append(sent := time.monotonic())
+                self._forget_before(sent - 1)
+        return sent
+
+    def refused(self, sent: float) -> None:
+        with self._lock:
+            now = time.monotonic()
+            with suppress(ValueError):
+                self._accepted.remove(sent)
+            self._forget_before(now - 1)
+            window = min(1.0, max(0.1, now - self._started))
+            allowed = min(len(self._accepted) / window * _MARGIN, self.rate(now))
+            self._slowed, self._slowed_to = now, max(_SLOWEST, allowed)
+
+    def sleep(self, seconds: float) -> None:
+        if self._stopped.wait(max(0.0, seconds)):
+            raise StoppedError
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _forget_before(self, moment: float) -> None:
+        while self._accepted and self._accepted[0] < moment:
+            self._accepted.popleft()

@@ -1,0 +1,146 @@
+"""What each route takes and answers, with its own limits and error shapes."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._reply import dig
+from ..kit import schemas
+
+MAX_BODY_BYTES = 32 << 20
+_MAX_TOKENS, _MAX_TOKENS_PER_QUESTION = 64_000, 32_000
+_VERSION = "jev-1.14.0"
+_ERROR_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "authentication_error",
+    429: "rate_limit_error",
+    529: "system_overloaded",
+}
+_MODELS = {
+    "typesafe": r"jev-(latest|preview|1\.1[34]\.0)",
+    "openrouter": r"~typesafe/jev-latest|typesafe/jev-1\.1[34]",
+    "vercel": r"(typesafe-ai/)?jev(-latest|-1\.1[34]\.0)?",
+}
+_LISTING = {"models": [{"name": "jev-latest", "description": "Mock", "release_date": "2026-10-14"}]}
+_OPENROUTER_LISTING = {"data": [{"id": "~typesafe/jev-latest", "description": "Mock"}]}
+
+# By path: the route, and the reply if it is a GET.
+PATHS: Mapping[str, tuple[str, dict[str, Any] | None]] = {
+    "/v1/systemone": ("typesafe", None),
+    "/v1/models": ("typesafe", _LISTING | {"data": [{"id": "mock-chat"}]}),
+    "/api/alpha/decisions": ("openrouter", None),
+    "/api/v1/key": ("openrouter", {"data": {"usage": 0, "limit": None}}),
+    "/api/v1/models": ("openrouter", _OPENROUTER_LISTING),
+    "/typesafe/v1/systemone": ("vercel", None),
+    "/typesafe/v1/models": ("vercel", _LISTING),
+    "/v1/credits": ("vercel", {"balance": "5.00", "total_used": "0.00"}),
+    "/v1/chat/completions": ("chat", None),
+}
+KEYLESS_PATHS = ("/api/v1/models", "/typesafe/v1/models")
+
+
+@dataclass(frozen=True)
+class Request:
+    """One request, as it arrived."""
+
+    method: str
+    path: str
+    headers: Mapping[str, str] = field(repr=False)  # with lower-case names
+    body: bytes
+    port: int  # the client's, which tells connections apart
+
+    @property
+    def route(self) -> str:
+        return PATHS.get(self.path, ("typesafe", None))[0]
+
+    @property
+    def key(self) -> str:
+        return self.headers.get("authorization", "").removeprefix("Bearer ")
+
+    @property
+    def json(self) -> Any:
+        """The body, parsed; None if it is not strict JSON."""
+        try:
+            return json.loads(self.body.decode(), parse_constant=int)  # `int` refuses NaN.
+        except (ValueError, RecursionError):
+            return None
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        self.status, self.message = status, message
+
+    def body(self, route: str) -> dict[str, Any]:
+        kind = _ERROR_TYPES.get(self.status, "api_usage_error")
+        if route in ("openrouter", "chat"):
+            return {"error": {"code": self.status, "message": self.message}}
+        if route == "vercel":
+            return {"message": self.message, "error_type": kind}
+        if self.message == "max_tokens_exceeded":
+            return {"detail": {"error_type": self.message}}
+        if self.status == 422:
+            return {"detail": [{"loc": ["body"], "msg": self.message, "type": "value_error"}]}
+        return {"detail": {"error_type": kind, "message": self.message}}
+
+
+def judgment(
+    request: Request, max_options: int, answer: Callable[[Any, str, dict[str, Any]], object]
+) -> dict[str, Any]:
+    """The reply on one of the three System One routes. Raises Refusal."""
+    body, route = request.json, request.route
+    if problem := schemas.problem(body, schemas.load("typesafe_client", "request")):
+        raise Refusal(400 if route == "openrouter" else 422, problem)
+    if not re.fullmatch(_MODELS[route], body["model"]):
+        raise Refusal(400, f"unknown model: {body['model']}")
+    state, questions = body["state"], body["questions"]
+    for question in questions.values():
+        sides = len(question.get("criteria") or ())
+        if question["type"] == "choice" and sides > max_options:
+            raise Refusal(400, f"a choice has at most {max_options} options")
+        if route == "openrouter" and question["type"] == "noul" and sides == 1:
+            raise Refusal(400, "describe both true and false, or neither")
+    sizes = [_tokens(question) for question in questions.values()]
+    tokens = _tokens(state) + sum(sizes)
+    if tokens > _MAX_TOKENS or _tokens(state) + max(sizes) > _MAX_TOKENS_PER_QUESTION:
+        raise Refusal(400, "max_tokens_exceeded")
+
+    usage: dict[str, float] = {"input_tokens": tokens + 300, "output_tokens": 20 * len(questions)}
+    cost = usage["input_tokens"] * 0.042 / 1e6
+    answers = {name: answer(state, name, question) for name, question in questions.items()}
+    model = body["model"] if body["model"][-1].isdigit() else _VERSION
+    reply = {"model": model, "answers": answers, "usage": usage}
+    if route == "openrouter":
+        usage["cost"] = cost
+        reply |= {"model": "typesafe/jev-1.14-20261014", "id": "gen-mock", "provider": "TypeSafe"}
+    elif route == "vercel":
+        reply |= {"model": body["model"], "provider_metadata": {"gateway": {"cost": f"{cost:.9f}"}}}
+    return reply
+
+
+def completion(
+    request: Request, tokens: Callable[[str], Mapping[str, float] | str]
+) -> dict[str, Any]:
+    """The reply on the chat route: the likeliest tokens, or just text."""
+    body = request.json
+    prompt = dig(body, "messages", -1, "content")
+    if not isinstance(prompt, str):
+        raise Refusal(400, "messages must end in one with text")
+    said = tokens(prompt)
+    choice: dict[str, Any] = {"message": {"role": "assistant", "content": said}}
+    if not isinstance(said, str):
+        ranked = sorted(said, key=said.__getitem__, reverse=True)
+        top = [{"token": token, "logprob": math.log(said[token] or 1e-30)} for token in ranked]
+        choice["message"]["content"] = ranked[0]
+        if body.get("logprobs"):
+            listed = top[: body.get("top_logprobs", 0)]
+            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": listed}]}
+    usage = {"prompt_tokens": _tokens(prompt), "completion_tokens": 1}
+    return {"model": body.get("model"), "choices": [choice], "usage": usage}
+
+
+def _tokens(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False)) // 4
