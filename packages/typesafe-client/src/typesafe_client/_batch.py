@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ._answers import Judgment
-from ._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
+from ._errors import InputError, TypeSafeError
 from ._pacer import Pacer, StoppedError
 from ._questions import State
 
@@ -17,8 +17,6 @@ CONCURRENCY = 64
 MAX_CONCURRENCY = 256
 # Results held, for each worker, behind a slow row: enough that one retry stalls no one.
 _LOOK_AHEAD = 8
-# These would fail every row alike.
-_FATAL = (AuthenticationError, CreditError, SettingsError)
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -33,25 +31,16 @@ class BatchResult:
     judgment: Judgment | None = None
     error: TypeSafeError | None = None
 
-
-def judge_row(index: int, state: State, judge: Callable[[State], Judgment]) -> BatchResult:
-    try:
-        return BatchResult(index, state, judge(state))
-    except _FATAL:
-        raise
-    except TypeSafeError as error:
-        return BatchResult(index, state, error=error)
-
-
-def check_concurrency(concurrency: int) -> None:
-    if not 1 <= concurrency <= MAX_CONCURRENCY:
-        raise InputError(f"concurrency must be from 1 to {MAX_CONCURRENCY}")
+    def to_json(self) -> dict[str, Any]:
+        return self.judgment.to_json() if self.judgment else {"error": str(self.error)}
 
 
 class Workers(Generic[_Item, _Result]):
     """Runs `work` on items at one shared pace. The first exception stops them all."""
 
     def __init__(self, work: Callable[[_Item, Pacer], _Result], concurrency: int) -> None:
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise InputError(f"concurrency must be from 1 to {MAX_CONCURRENCY}")
         self._work = work
         self._concurrency = concurrency
         self._pacer = Pacer()
@@ -72,11 +61,8 @@ class Workers(Generic[_Item, _Result]):
             while waiting:
                 yield waiting.popleft().result()
         finally:
-            self.stop()
+            self._pacer.stop()
             pool.shutdown(cancel_futures=True)
-
-    def stop(self) -> None:
-        self._pacer.stop()
 
     def _run(self, item: _Item) -> _Result:
         try:
@@ -86,5 +72,5 @@ class Workers(Generic[_Item, _Result]):
                 raise
         except Exception as error:
             self._failure = self._failure or error
-            self.stop()
+            self._pacer.stop()
         raise self._failure

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Self
 from . import _ledger
 from ._answers import Judgment, Model, Usage
 from ._backends.base import Send
-from ._batch import CONCURRENCY, BatchResult, Workers, check_concurrency, judge_row
+from ._batch import CONCURRENCY, BatchResult, Workers
 from ._cache import Cache
 from ._endpoint import Endpoint, choose_endpoint
-from ._errors import InputError
+from ._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
 from ._keys import Key
 from ._pacer import Pacer
 from ._parse import Questions, parse_questions
@@ -113,12 +113,11 @@ class Client:
         """
         if isinstance(states, str | Mapping):
             raise InputError("states must be a list or an iterator of states, not one state")
-        check_concurrency(concurrency)
         checked = self._checked(questions)
         self.ensure_ready()
 
         def work(row: tuple[int, State], pacer: Pacer) -> BatchResult:
-            return judge_row(*row, lambda state: self._judge(state, checked, model, pacer=pacer))
+            return self._judge_row(*row, checked, model, pacer)
 
         return Workers(work, concurrency).map(enumerate(states))
 
@@ -166,6 +165,21 @@ class Client:
                     f"question {name!r}: more options than max_options, which is {most}"
                 )
         return questions
+
+    def _judge_row(
+        self,
+        index: int,
+        state: State,
+        questions: Mapping[str, Question],
+        model: str | None,
+        pacer: Pacer,
+    ) -> BatchResult:
+        try:
+            return BatchResult(index, state, self._judge(state, questions, model, pacer=pacer))
+        except (AuthenticationError, CreditError, SettingsError):
+            raise  # Every row would fail alike.
+        except TypeSafeError as error:
+            return BatchResult(index, state, error=error)
 
     def _judge(
         self,

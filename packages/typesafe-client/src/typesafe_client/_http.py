@@ -90,7 +90,17 @@ class Http:
         with self._session.send(
             prepared, timeout=timeout, allow_redirects=False, **self._options
         ) as response:
-            return Response(response.status_code, response.headers, _read(response, limit))
+            return self._scrubbed(response, _read(response, limit))
+
+    def _scrubbed(self, response: requests.Response, body: bytes) -> Response:
+        """An echoed key stops here, so that no traceback shows it even among local variables."""
+        key, headers = self._endpoint.key, response.headers
+        if key and key.is_distinctive:
+            body = key.scrub(body.decode("latin-1")).encode("latin-1")
+            headers.update(
+                {name: key.scrub(headers[name]) for name in headers if "-id" in name.lower()}
+            )
+        return Response(response.status_code, headers, body)
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Having an `auth` at all, even one that adds nothing, keeps `.netrc` out."""

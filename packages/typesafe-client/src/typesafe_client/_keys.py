@@ -37,9 +37,15 @@ class Key:
         """A server's text, less any echo of this key."""
         if len(self._secret) < 4:  # A placeholder such as "x", which is in every other word.
             return text
-        for form in (self._secret, json.dumps(self._secret)[1:-1], quote(self._secret, safe="")):
+        in_json = json.dumps(self._secret)[1:-1]
+        for form in {in_json, in_json.replace("/", "\\/"), quote(self._secret, safe="")}:
             text = text.replace(form, "[key]")
-        return text
+        return text.replace(self._secret, "[key]")
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it is too long to be in a reply by chance, as part of a label."""
+        return len(self._secret) >= 16
 
 
 def keys_path() -> Path:

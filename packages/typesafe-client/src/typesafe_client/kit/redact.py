@@ -32,6 +32,7 @@ _PATTERNS = [
         r"(?:sk|pk|rk|ts|tsk|gsk|vck|hf|npm|pypi|xai|glpat|whsec|shpat|dop_v1|github_pat"
         r"|gh[pousr]|xox[a-z]|xapp)[-_](?=[\w-]{0,200}[0-9A-Z])[A-Za-z0-9_-]{16,}"
         r"|(?:sk-(?:ant|proj|or)-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_)[\w-]{12,}"
+        r"|sk-[A-Za-z0-9]{20,}"
         r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
         r"|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*|\d{8,10}:AA[\w-]{30,})",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",

@@ -19,7 +19,8 @@ FORMATS = ("csv", "jsonl", "lines")
 
 _SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    ".json": "json",
 }
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
@@ -49,7 +50,7 @@ def read_rows(path: Path, *, column: str | None = None, format: str | None = Non
     `column` is one that the caller needs: it marks the header below any title, and names the
     value of a plain line. `format` is one of FORMATS; by default the file's ending tells.
     """
-    read = {"csv": _csv_rows, "jsonl": _json_rows, "lines": _plain_rows}
+    read = {"csv": _csv_rows, "jsonl": _json_rows, "json": _json_objects, "lines": _plain_rows}
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = _bounded(iter(lambda: file.readline(MAX_ROW_CHARS + 1), ""))
         try:
@@ -65,7 +66,9 @@ def _bounded(lines: Iterator[str]) -> Iterator[str]:
         if len(line) > MAX_ROW_CHARS:
             raise InputError(f"line {number}: longer than {MAX_ROW_CHARS:,} characters")
         if "\0" in line:
-            raise InputError(f"line {number}: not UTF-8 text: save it as UTF-8")
+            raise InputError(f"line {number}: holds a NUL byte: save it as UTF-8 text")
+        if number == 1 and line.startswith("```"):
+            raise InputError("line 1: remove the Markdown fence around the rows")
         yield line
 
 
@@ -86,6 +89,14 @@ def _json_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
             why = getattr(error, "msg", error)
             raise InputError(f"line {row.line}: expected one JSON value a line ({why})") from None
         yield Row(row.line, value if isinstance(value, dict) else {column or TEXT: value})
+
+
+def _json_objects(lines: Iterator[str], column: str | None) -> Iterator[Row]:
+    """JSON Lines under a `.json` name. An array there is a whole data set, not one row."""
+    first = next(lines, "")
+    if first.lstrip().startswith("["):
+        raise InputError("line 1: expected one JSON value a line, not an array (try jq -c '.[]')")
+    return _json_rows(chain([first], lines), column)
 
 
 def _csv_rows(lines: Iterator[str], column: str | None) -> Iterator[Row]:
@@ -135,6 +146,8 @@ def _find_header(top: Sequence[str], column: str | None) -> tuple[str, int]:
 
     separator = max(_SEPARATORS, key=fit)
     line = _header_line(samples[separator], column)
+    if not column and _may_be_title(samples[separator], line):
+        raise InputError(f"line {line}: is this a title or the header? Name a column to settle it")
     # Under a header of one cell, a comma is part of the text.
     return separator if fit(separator)[2] > 1 else _NO_SEPARATOR, line - 1
 
@@ -158,6 +171,17 @@ def _header_line(sample: dict[int, list[str]], column: str | None) -> int:
         if sum(bool(cell.strip()) for cell in cells) >= min(width, max(2, width / 2)):
             return line
     return min(sample, default=1)
+
+
+def _may_be_title(sample: dict[int, list[str]], line: int) -> bool:
+    """Whether a gap parts this row from one with no digits, which has the next right under it."""
+    below = min((n for n in sample if n > line), default=line)
+    return (
+        below > line + 1
+        and below + 1 in sample
+        and find_column(sample[line], TEXT) is None
+        and not re.search(r"\d", "".join(sample[below]))
+    )
 
 
 def _column_names(line: int, cells: list[str]) -> list[str]:

@@ -1,0 +1,166 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+QUESTIONS = json.dumps(
+    {
+        "angry": {"type": "bool", "instructions": "Angry?"},
+        "team": {"type": "choice", "instructions": "Team?", "criteria": {"=x": None, "b": None}},
+    }
+)
+
+
+@pytest.fixture
+def batch(typesafe, served):
+    def run(*args, file="in.txt", out="out.jsonl", questions=QUESTIONS):
+        return typesafe("batch", file, "--questions", questions, "--out", out, *args)
+
+    return run
+
+
+def write_lines(count):
+    lines = [f"row {n}" for n in range(count)]
+    Path("in.txt").write_text("\n".join(lines))
+    return lines
+
+
+def written():
+    return [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+
+
+def test_the_inputs_columns_are_kept_even_where_ours_have_the_same_name(batch, served):
+    Path("in.jsonl").write_text('{"model": "T", "n": 1, "Body": "hello"}\n')
+    assert batch("--column", "body", file="in.jsonl").exit_code == 0
+    (row,) = written()
+    assert (row["model"], row["n"], row["judge_model"]) == ("T", 1, "jev-1.14.0")
+    assert row["answers"]["angry"] == {"type": "bool", "bool": 0.5}
+    assert served.requests[0].json["state"] == "hello"
+
+
+def test_without_a_column_the_whole_row_is_the_state(batch, served):
+    Path("in.csv").write_text("id,body\n7,hello\n")
+    assert "whole row" in batch(file="in.csv").stderr
+    assert served.requests[0].json["state"] == {"id": "7", "body": "hello"}
+
+
+def test_no_cell_becomes_a_formula_and_numbers_stay_numbers(batch):
+    cells = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-5", "+1.5", "a=b"]
+    with open("in.csv", "w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file).writerows([["=head", "team"], *([cell, "é"] for cell in cells)])
+    batch(file="in.csv", out="out.csv")
+    with open("out.csv", newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file.read().removeprefix("\ufeff").splitlines())
+    assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert header[:5] == ["'=head", "team", "angry", "judge_team", "team.probability"]
+    assert [row[0] for row in rows] == [f"'{cell}" for cell in cells[:5]] + cells[5:]
+    assert rows[0][1:5] == ["é", "0.5", "'=x", "0.9"]
+
+
+def test_a_second_run_sends_only_the_rows_that_failed(batch, served):
+    lines = write_lines(10)
+    served.answer_with(lambda state, name, _: 9 if (state, name) == ("row 3", "angry") else None)
+    first = batch()
+    assert first.exit_code == 1
+    assert "1 failed, such as line 4" in first.stderr
+    assert ["error" in row for row in written()] == [n == 3 for n in range(10)]
+    served.reset()
+    assert batch().exit_code == batch().exit_code == 0
+    assert [request.json["state"] for request in served.requests] == ["row 3"]
+    assert [row["text"] for row in written() if "answers" in row] == lines
+
+
+def test_a_run_that_stops_early_keeps_the_rows_of_the_one_before(batch, served):
+    lines = write_lines(10)
+    served.fail("400")
+    batch("--concurrency", 1)
+    served.fail("402")
+    assert "add credit" in batch().stderr
+    assert [row["text"] for row in written()] == lines
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals")
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_killed_batch_resumes_and_repeats_only_what_was_in_flight(batch, served, name):
+    lines = write_lines(300)
+    far_enough, released = threading.Event(), threading.Event()
+
+    def stall_the_first_row(state, *_):
+        if state == "row 0":
+            released.wait(30)
+        if state == "row 50":
+            far_enough.set()
+
+    served.answer_with(stall_the_first_row)
+    main = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from typesafe_client._cli import main; main()"
+    )
+    arguments = ["batch", "in.txt", "-q", QUESTIONS, "-o", "out.jsonl", "--concurrency", "8"]
+    with subprocess.Popen([sys.executable, "-c", main, *arguments]) as process:
+        assert far_enough.wait(30)
+        assert "another batch is using it" in batch().stderr
+        process.send_signal(getattr(signal, name))
+        released.set()
+    assert process.returncode == (130 if name == "SIGINT" else -9)
+    assert batch().exit_code == 0
+    assert [row["text"] for row in written()] == lines
+    assert len(served.requests) <= 300 + 8
+
+
+def test_results_of_other_questions_input_or_models_are_never_mixed_in(batch):
+    write_lines(3)
+    batch()
+    before = written()
+    assert "other questions" in batch(questions=QUESTIONS.replace("Angry", "Calm")).stderr
+    assert "other model" in batch("--model", "jev-1.13.0").stderr
+    write_lines(4)
+    assert "other input" in batch().stderr
+    assert written() == before
+    assert batch("--restart").exit_code == 0
+    assert len(written()) == 4
+
+
+def test_a_file_that_is_not_this_batchs_output_is_not_overwritten(batch):
+    write_lines(3)
+    Path("out.jsonl").write_text("precious")
+    assert "--restart" in batch().stderr
+    assert "not the input" in batch("--restart", out="in.txt").stderr
+    assert Path("out.jsonl").read_text() == "precious"
+
+
+def test_a_bad_line_or_column_is_found_before_anything_is_sent(batch, served):
+    Path("in.jsonl").write_text('{"a": "fine"}\n{"a": \n')
+    assert "line 2" in batch(file="in.jsonl").stderr
+    write_lines(0)
+    assert "no rows" in batch().stderr
+    Path("in.csv").write_text("id,body\n1,x\n")
+    assert (
+        "no column 'txt'; there are: 'id', 'body'" in batch("--column", "txt", file="in.csv").stderr
+    )
+    assert served.requests == []
+
+
+def test_a_dry_run_sends_nothing_and_comes_near_the_cost(batch, served):
+    write_lines(20)
+    estimate = json.loads(batch("--dry-run", "--json").stdout)
+    assert (estimate["rows"], served.requests, Path("out.jsonl").exists()) == (20, [], False)
+    assert estimate["cost"] == pytest.approx(json.loads(batch("--json").stdout)["cost"], rel=0.2)
+
+
+def test_max_cost_holds_though_rows_cost_more_than_estimated(batch, served, configure, monkeypatch):
+    write_lines(200)
+    monkeypatch.setenv("OPENROUTER_API_KEY", served.key)
+    # The server states 42 times this price.
+    configure(f'backend = "openrouter"\n[openrouter]\nbase_url = "{served.url}"\nprice = 0.001')
+    result = batch("--max-cost", 0.001, "--json")
+    assert (result.exit_code, "--max-cost" in result.stderr) == (1, True)
+    assert 0.00095 < json.loads(result.stdout)["cost"] <= 0.001
+    batch()
+    assert len(written()) == len(served.requests) == 200
