@@ -1,0 +1,41 @@
+"""The options that say which skills a command is about."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from .._hosts import HOSTS
+from .._router import Router
+from .._settings import whole_path
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+host_name = click.Choice(list(HOSTS), case_sensitive=False)
+
+
+def roster_options(command: _Command) -> _Command:
+    """Adds `skills` and `host`, for `router_for`."""
+    skills = click.option(
+        "--skills",
+        multiple=True,
+        metavar="DIR",
+        callback=_folders,
+        help="Use only the skills in this folder, at any depth. May be repeated.",
+    )
+    host = click.option(
+        "--host", type=host_name, help="Use what this host can load. By default, every host's."
+    )
+    return skills(host(command))
+
+
+def router_for(skills: tuple[str, ...], host: str | None, **settings: Any) -> Router:
+    return Router(skills or None, host=host, **settings)
+
+
+def _folders(context: object, option: object, given: tuple[str, ...]) -> tuple[str, ...]:
+    for folder in given:
+        if not os.path.isdir(whole_path(folder)):
+            raise click.BadParameter(f"{folder} is not a folder")
+    return given

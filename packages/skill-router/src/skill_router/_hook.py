@@ -1,0 +1,85 @@
+"""`skill-router-hook HOST`: the host's JSON in, the host's JSON out, and always exit 0."""
+
+import gc
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from typesafe_client import DeadlineError, InputError, SettingsError
+from typesafe_client.kit.deadline import Deadline
+from typesafe_client.kit.files import decode
+
+from . import __version__, _log
+from ._decision import Decision, Reason
+from ._hosts import HOSTS, Host
+from ._router import Router, where_it_failed
+from ._settings import load_settings
+
+MAX_INPUT_BYTES = 16 << 20  # Hermes sends the whole conversation.
+GRACE = 0.25  # seconds past the deadline, in which the router's own answer to it can arrive
+
+_USAGE = f"""Usage: skill-router-hook {"|".join(HOSTS)}
+
+  Read a host's prompt event on stdin. If a skill fits, print the host's reply
+  with a hint; if not, print nothing. Always exits 0. `skill-router install`
+  sets this up, and `skill-router log` shows what it decided.
+
+Example:
+  echo '{{"prompt": "merge these PDFs"}}' | skill-router-hook claude
+"""
+
+
+def main() -> NoReturn:
+    gc.disable()  # The process is over before it could have freed anything.
+    with suppress(BaseException):
+        sys.stdout.write(_respond(sys.argv[1:]))
+        sys.stdout.flush()
+    # An ordinary exit would wait for a thread that is stuck on the judge or on stdin, and
+    # would fail on a closed stdout.
+    os._exit(0)
+
+
+def _respond(arguments: list[str]) -> str:
+    started = time.monotonic()
+    if "--help" in arguments or "-h" in arguments:
+        return _USAGE
+    if "--version" in arguments:
+        return f"skill-router-hook {__version__}\n"
+    host = HOSTS.get(" ".join(arguments).lower())
+    try:
+        if host is None:
+            raise InputError(f"the one argument must be a host: {', '.join(HOSTS)}")
+        decision = Deadline(load_settings().timeout + GRACE).run(lambda: _decide(host))
+    except InputError as error:
+        decision = Decision(Reason.BAD_INPUT, detail=str(error))
+    except SettingsError as error:
+        decision = Decision(Reason.BAD_SETTINGS, detail=str(error))
+    except DeadlineError:
+        decision = Decision(Reason.TIMEOUT)
+    except Exception as error:
+        decision = Decision(Reason.ERROR, detail=where_it_failed(error))
+    _log.record(decision, host.name if host else "hook", started)
+    if decision.reason in (Reason.BAD_INPUT, Reason.BAD_SETTINGS):
+        print(f"skill-router-hook: {decision.detail}", file=sys.stderr, flush=True)
+    return json.dumps(host.reply(decision.hint)) + "\n" if host and decision.hint else ""
+
+
+def _decide(host: Host) -> Decision:
+    payload = _read_payload()
+    prompt, platform = host.read_turn(payload)
+    if not isinstance(prompt, str):
+        raise InputError(f"the input has no prompt where {host.title} puts it")
+    cwd, session = payload.get("cwd"), payload.get("session_id")
+    router = Router(host=host.name, cwd=cwd if isinstance(cwd, str) else None, platform=platform)
+    return router.route(prompt, conversation=f"{host.name} {session}" if session else None)
+
+
+def _read_payload() -> dict[str, Any]:
+    text = decode(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1), "the input", limit=MAX_INPUT_BYTES)
+    with suppress(ValueError, RecursionError):
+        if isinstance(payload := json.loads(text), dict):
+            return payload
+    raise InputError("the input is not a JSON object")

@@ -1,0 +1,100 @@
+"""The user's settings. They come from one file, and never from a project's."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from typesafe_client.kit.consent import chosen_client
+from typesafe_client.kit.folders import config_folder
+from typesafe_client.kit.settings import check_settings, flag, number, one_of, read_settings, text
+
+if TYPE_CHECKING:
+    from typesafe_client import Client
+
+APP = "skill-router"
+MODES = ("auto", "on", "local", "off")
+# The client's BACKEND_NAMES, which costs a hook too much to import. A test holds them together.
+BACKENDS = ("typesafe", "openrouter", "vercel", "chat")
+
+
+class Settings(NamedTuple):
+    mode: str = "auto"
+    backend: str | None = None
+    gate: float = 0.3
+    fits: float = 0.4
+    shortlist: int = 3
+    excerpt: int = 700
+    suggest_chars: int = 4000
+    timeout: float = 4
+    context: bool = False
+    repeat_after: int = 5
+    folders: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    embedding_model: str | None = None
+    routes: Mapping[str, Mapping[str, str]] = MappingProxyType({})
+
+    def judge(self) -> "Client":
+        """The chosen judge, whatever the mode. Raises NoJudgeError or SettingsError."""
+        return chosen_client(APP, backend=self.backend, routes=self.routes)
+
+
+def _share(value: Any) -> float:
+    if isinstance(value, str) and value.endswith("%") and value[:-1].strip().isdecimal():
+        value = int(value[:-1]) / 100
+    elif type(value) in (int, float) and value > 1:
+        value /= 100
+    if type(value) not in (int, float) or not 0 <= value <= 1:
+        raise ValueError("a share such as 0.3, or a percentage such as 30")
+    return float(value)
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError('a list of texts, as in ["one", "two"]')
+    return tuple(filter(None, map(str.strip, items)))
+
+
+SPEC: dict[str, Any] = {
+    "mode": one_of(*MODES),
+    "backend": one_of("auto", *BACKENDS),
+    "gate": _share,
+    "fits": _share,
+    "shortlist": number(1, 20, whole=True),
+    "excerpt": number(0, 10_000, whole=True),
+    "suggest_chars": number(1, 100_000, whole=True),
+    "timeout": number(0.05, 120),
+    "context": flag,
+    "repeat_after": number(0, 100, whole=True),
+    "folders": _texts,
+    "exclude": _texts,
+    "embedding_model": text,
+    **{backend: {"base_url": text, "model": text} for backend in BACKENDS},
+}
+
+
+def settings_path() -> Path:
+    return config_folder(APP) / "config.toml"
+
+
+def load_settings(**arguments: object) -> Settings:
+    """The file's settings, with each argument that is not None in its place."""
+    path = settings_path()
+    saved = _with_whole_folders(read_settings(path, SPEC), path.parent)
+    given = {name: value for name, value in arguments.items() if value is not None}
+    passed = _with_whole_folders(check_settings(given, SPEC), Path())
+    routes = {name: saved.pop(name, {}) | passed.pop(name, {}) for name in BACKENDS}
+    return Settings(routes=routes, **saved | passed)
+
+
+def whole_path(path: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
+    """`path` made absolute, with `~` expanded and its links kept."""
+    return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
+
+
+def _with_whole_folders(settings: dict[str, Any], base: Path) -> dict[str, Any]:
+    if "folders" in settings:
+        settings["folders"] = tuple(whole_path(folder, base) for folder in settings["folders"])
+    return settings
