@@ -1,0 +1,135 @@
+"""Create or update a definition, keeping what is not given, comments included."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from typesafe_client import InputError
+from typesafe_client.kit import schemas
+from typesafe_client.kit.files import read_text, write_whole
+from typesafe_client.kit.settings import MAX_BYTES
+
+from . import _patterns
+from ._definition import KINDS, SEAL, kind_of, parse, seal_of, validate
+from ._errors import GateError
+from ._sources import module_of
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Defined:
+    path: Path
+    warnings: tuple[str, ...]
+
+
+def define(
+    path: Path,
+    settings: Mapping[str, Any],
+    sources: Sequence[Mapping[str, Any]],
+    *,
+    clear: Collection[str] = (),
+    written_by_job: Collection[str] = (),
+    by_model: bool = False,
+) -> Defined:
+    document, where = _read(path), f"gate {path.stem}"
+    given = [{key: _plain(value) for key, value in entry.items()} for entry in sources]
+    if given:
+        validate({"sources": given}, where)
+    warnings = [text for entry in given for text in module_of(str(kind_of(entry))).prepare(entry)]
+
+    _check_clear(clear)
+    for name in (*clear, SEAL):
+        document.pop(name, None)
+    document.update({name: _plain(value) for name, value in settings.items() if value is not None})
+    entries = _merged(document.pop("sources", []), given, clear)
+    if not entries:
+        raise GateError(f"{where} needs a source: one of {', '.join(KINDS)}")
+    for target in written_by_job:
+        _find(entries, target)["written_by_job"] = True
+    document["sources"] = tomlkit.aot()
+    document["sources"].extend(entries)
+
+    content = document.unwrap()
+    validate(content, where)
+    gate = parse(content, path.parent)
+    for pattern in (*(p for source in gate.sources for p in source.mask), gate.idle_pattern or ""):
+        _patterns.compiled(pattern)
+    if gate.question is None and all(source.kind == "text" for source in gate.sources):
+        warnings.append("text never changes: with no question, only the caps wake this gate")
+    if by_model:
+        document[SEAL] = seal_of(content)
+    write_whole(path, _encoded(document, where))
+    return Defined(path, tuple(warnings))
+
+
+def _read(path: Path) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(read_text(path, limit=MAX_BYTES).replace("\r\n", "\n"))
+    except FileNotFoundError:
+        return tomlkit.parse(f"version = {VERSION}\n")
+    except (InputError, TOMLKitError, RecursionError) as error:
+        raise GateError(f"{path} can't be updated ({error}): mend it, or forget the gate") from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _check_clear(names: Collection[str]) -> None:
+    known = [*schemas.load("cron_gate", "gate")["properties"], *KINDS]
+    if unknown := set(names).difference(known):
+        raise GateError(f"{min(unknown)} can't be cleared; there are: {', '.join(known)}")
+
+
+def _merged(held: Any, given: Sequence[dict[str, Any]], clear: Collection[str]) -> list[Any]:
+    """The given sources take the place of those of their kinds. One given again keeps its masks."""
+    if not (isinstance(held, list) and all(isinstance(entry, dict) for entry in held)):
+        raise GateError("the definition's sources must be [[sources]] tables: mend it")
+    entries = [_table(entry) for entry in held if kind_of(entry) not in clear]
+    replaced = set(map(kind_of, given))
+    unclaimed = [entry for entry in entries if kind_of(entry) in replaced]
+    for new in given:
+        kind = str(kind_of(new))
+        old = next((entry for entry in unclaimed if entry.get(kind) == new[kind]), None)
+        if old is None:
+            entries.append(_table(new))
+            continue
+        unclaimed = [entry for entry in unclaimed if entry is not old]
+        if "tail" not in new:
+            old.pop("tail", None)
+        old.update(new)
+    return [entry for entry in entries if not any(entry is gone for gone in unclaimed)]
+
+
+def _table(entry: Any) -> Any:
+    """An entry as a [[sources]] table, also one that was written inline."""
+    return entry if isinstance(entry, tomlkit.items.Table) else tomlkit.item(dict(entry))
+
+
+def _find(entries: Sequence[Any], target: str) -> Any:
+    spellings = (target, os.path.abspath(os.path.expanduser(target)))
+    for entry in entries:
+        if entry.get(kind_of(entry)) in spellings:
+            return entry
+    raise GateError(f"{target} is not the path or URL of one of the gate's sources")
+
+
+def _encoded(document: tomlkit.TOMLDocument, where: str) -> bytes:
+    # One blank line above each source, wherever tomlkit moved it.
+    text = re.sub(r"(?m)^([^#\n].*\n)\n*(?=\[\[sources]]$)", r"\1\n", tomlkit.dumps(document))
+    try:
+        data = text.encode()
+    except UnicodeError:
+        raise GateError(f"{where}: a path or text is not valid UTF-8") from None
+    if len(data) > MAX_BYTES:
+        raise GateError(f"{where} would be larger than the limit of {MAX_BYTES:,} bytes")
+    return data

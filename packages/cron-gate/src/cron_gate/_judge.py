@@ -1,0 +1,60 @@
+"""Put a gate's question to the judge that the user chose."""
+
+from pathlib import Path
+
+from typesafe_client import (
+    BACKEND_NAMES,
+    AnswerError,
+    Bool,
+    Client,
+    DeadlineError,
+    NoJudgeError,
+    SettingsError,
+    TransportError,
+    TypeSafeError,
+)
+from typesafe_client.kit.consent import chosen_client
+from typesafe_client.kit.deadline import Deadline
+from typesafe_client.kit.settings import one_of, read_settings, text
+
+from ._decision import Decision, Reason
+from ._definition import Definition
+from ._snapshot import Snapshot
+
+_SETTINGS = {"backend": one_of("auto", *BACKEND_NAMES), "base_url": text, "model": text}
+_REASONS = {  # The first that fits.
+    NoJudgeError: Reason.NO_JUDGE,
+    SettingsError: Reason.BROKEN_SETTINGS,
+    DeadlineError: Reason.DEADLINE,
+    TransportError: Reason.NETWORK_ERROR,
+    AnswerError: Reason.BAD_ANSWER,
+    TypeSafeError: Reason.JUDGE_ERROR,
+}
+
+
+def client_for(gate: Definition, settings: Path) -> Client:
+    """Raises NoJudgeError or SettingsError."""
+    shared = read_settings(settings, _SETTINGS)
+    if gate.backend not in (None, shared.get("backend")):
+        shared = {}  # Another backend's URL must not get this one's key.
+    own = {name: value for name in _SETTINGS if (value := getattr(gate, name))}
+    return chosen_client("cron-gate", **shared | own)
+
+
+def ask(
+    name: str, gate: Definition, snapshot: Snapshot, settings: Path, deadline: Deadline
+) -> Decision:
+    try:
+        with client_for(gate, settings) as client:
+            if snapshot.unseen:
+                detail = f"the judge would not see all that changed in {snapshot.unseen[0]}"
+                return Decision(name, Reason.UNSEEN_CHANGE, detail)
+            questions = {"useful": Bool(snapshot.question)}
+            answer = client.judge(snapshot.state, questions, deadline=deadline.remaining)["useful"]
+    except TypeSafeError as error:
+        reason = next(reason for kind, reason in _REASONS.items() if isinstance(error, kind))
+        return Decision(name, reason, str(deadline.error() if reason is Reason.DEADLINE else error))
+    if not answer.real_probabilities:
+        return Decision(name, Reason.NO_PROBABILITIES, "the model gave no real probabilities")
+    reason = Reason.JUDGED_IDLE if answer.probability < gate.skip_below else Reason.JUDGED_USEFUL
+    return Decision(name, reason, probability=answer.probability)

@@ -1,0 +1,80 @@
+"""`command`: what a program prints. It runs without a shell."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from .._definition import Source
+from .._errors import SourceError
+from .base import MAX_BYTES, Context, as_text, make_absolute
+from .document import Document
+
+_SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
+
+
+def prepare(entry: dict[str, Any]) -> list[str]:
+    words = entry["command"]
+    if isinstance(words, str):
+        words = _split(words.replace("\\", "\\\\") if sys.platform == "win32" else words)
+    entry.setdefault("cwd", ".")
+    warnings = make_absolute(entry, "cwd")
+    program = os.path.expanduser(words[0])
+    if os.path.dirname(program):
+        program = os.path.join(entry["cwd"], program)
+    if found := shutil.which(program):  # A scheduler's PATH is shorter than a shell's.
+        program = os.path.abspath(found)
+    else:
+        warnings.append(f"there is no program {program} yet: until then, ticks wake")
+    if operators := _SHELL_WORDS.intersection(words):
+        warnings.append(f"{min(operators)} is passed on as text: for a shell, use sh -c '...'")
+    entry["command"] = [program, *words[1:]]
+    return warnings
+
+
+def read(source: Source, context: Context) -> Document:
+    words = _split(source.target)
+    with subprocess.Popen(
+        words,
+        cwd=context.path(source.cwd),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        timer = threading.Timer(context.limit.remaining, _kill, [process])
+        timer.start()
+        try:
+            output = process.stdout.read(MAX_BYTES + 1)
+            if len(output) > MAX_BYTES:
+                _kill(process)
+                raise SourceError(f"it printed more than the limit of {MAX_BYTES:,} bytes")
+            status = process.wait()
+        finally:
+            timer.cancel()
+    if context.limit.expired:
+        raise SourceError(f"it did not finish within {context.limit.seconds:.3g} s")
+    if status:
+        raise SourceError(f"it exited with status {status}")
+    return Document(source, context, as_text(output), origins=" ".join(words[1:]).split())
+
+
+def _split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError as error:
+        raise SourceError(f"the command can't be split into words: {error}") from None
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,164 @@
+"""Walk a tree, hashing only the files whose size or times have moved."""
+
+import fnmatch
+import os
+import re
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from typesafe_client.kit.deadline import Deadline
+
+from .. import _patterns
+from .._definition import ON_DISK, Source
+from .._digest import digest
+from .._errors import SourceError
+from .base import Context, as_text, open_regular
+from .index import EMPTY, Folder, Index
+
+MAX_ENTRIES = 1_000_000
+MAX_HASHED_BYTES = 32 << 20
+
+# A file can be written twice within one tick of its clock, which on FAT is two seconds.
+_SETTLED_NS = 2_000_000_000
+
+
+class Walk:
+    def __init__(self, source: Source, context: Context, known: Index) -> None:
+        self.found: Index = {}
+        self._source = source
+        self._context = context
+        self._known = known
+        self._top = context.path_of(source)
+        self.is_folder = os.path.isdir(self._top)
+        self._limit = Deadline(context.limit.remaining * 0.8)  # The rest is for saving the index.
+        self._started = time.time_ns()
+        self._entries = 0
+        self._pending = [("", self._top)]
+        self._covered = [Path(self._top)]
+        self._ignored = _globs(source.ignore)
+        # Neither the gate's own state nor what the job writes is news.
+        self._left_out: defaultdict[str, set[str]] = defaultdict(lambda: {".git"})
+        written = [s.target for s in context.gate.sources if s.written_by_job and s.kind in ON_DISK]
+        for path in (os.path.realpath(context.store.home.states), *map(context.path, written)):
+            self._left_out[os.path.dirname(path)].add(os.path.basename(path))
+
+    def run(self) -> bool:
+        """Fill `found`, and say whether there was time to finish."""
+        if not self.is_folder:
+            folder, name = os.path.split(self._top)
+            status = os.stat(self._top)
+            if not stat.S_ISREG(status.st_mode):
+                raise SourceError("it is neither a folder nor a regular file")
+            return self._hash("", folder, [_stamp(name, status)])
+        while self._pending:
+            label, folder = self._pending.pop()
+            try:
+                if not self._hash(label, folder, self._list(label, folder)):
+                    return False
+            except OSError as error:
+                raise SourceError(f"{error.filename or folder}: {error.strerror}") from None
+            if self._context.limit.expired:
+                raise SourceError("it is too large to list in time: add `ignore` patterns")
+        return True
+
+    def _list(self, label: str, folder: str) -> list[str]:
+        stamps, others = [], []
+        left_out, ignored = self._left_out[folder], self._ignored
+        with _entries(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                if name in left_out or (ignored and ignored.match(f"/{label}{name}")):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    stamps.append(_stamp(name, entry.stat()))
+                else:
+                    others.append(name)
+                self._entries += 1
+                if self._entries > MAX_ENTRIES:
+                    raise SourceError(f"it has more than {MAX_ENTRIES:,} files: ignore some")
+        return stamps + [self._other(label, folder, name) for name in sorted(others)]
+
+    def _other(self, label: str, folder: str, name: str) -> str:
+        """The stamp of a folder, link or special file. One that starts with = is not opened."""
+        path = os.path.join(folder, name)
+        mode = os.lstat(path).st_mode
+        if stat.S_ISDIR(mode):
+            self._pending.append((f"{label}{name}/", path))
+        if not stat.S_ISLNK(mode):
+            return f"{name}/={stat.S_IFMT(mode)}"
+        target = Path(os.path.realpath(path))
+        if self._context.allows(self._source, str(target)):
+            if os.path.isfile(target):
+                return _stamp(name, target.stat())
+            if os.path.isdir(target) and not any(
+                target.is_relative_to(other) or other.is_relative_to(target)
+                for other in self._covered
+            ):
+                self._covered.append(target)
+                self._pending.append((f"{label}{name}/", str(target)))
+        return f"{name}/={os.readlink(path)}"
+
+    def _hash(self, label: str, folder: str, stamps: list[str]) -> bool:
+        known = self._known.get(label, EMPTY)
+        if known.stamps == "\0".join(stamps):
+            self.found[label] = known
+            return True
+        hashes, kept, contents = dict(known.entries()), [], []
+        for stamp in stamps:
+            if stamp in hashes:
+                kept.append(stamp)
+                contents.append(hashes[stamp])
+            elif not self._limit.expired:
+                name, _, facts = stamp.partition("/")
+                content, settled = self._content(os.path.join(folder, name), facts)
+                kept.append(stamp if settled else f"{name}/")
+                contents.append(content)
+        self.found[label] = Folder.of(kept, contents)
+        return len(kept) == len(stamps)
+
+    def _content(self, path: str, facts: str) -> tuple[str, bool]:
+        """A hash, and whether the file is old enough for its stamp to vouch for it."""
+        if facts.startswith("="):
+            return digest(facts), True
+        size, modified, touched, _ = map(int, facts.split())
+        if size > MAX_HASHED_BYTES:
+            return digest(facts), True
+        with open_regular(path) as file:
+            data = file.read(size + 1)
+        settled = min(abs(self._started - modified), abs(self._started - touched)) > _SETTLED_NS
+        if self._source.mask:
+            return digest(_patterns.without(self._source.mask, as_text(data))), settled
+        return digest(data), settled
+
+
+def _stamp(name: str, status: os.stat_result) -> str:
+    # The change time catches an edit whose modification time was put back.
+    return f"{name}/{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where possible, so that each `stat` looks up one name, not a path."""
+    descriptor = os.open(folder, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(folder if descriptor is None else descriptor) as entries:
+            yield entries
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _globs(patterns: Sequence[str]) -> re.Pattern[str] | None:
+    """As in .gitignore, a pattern with a slash starts at the top; any other, in any folder."""
+    globs = [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
+    rooted = [
+        f"/{glob.lstrip('/')}"
+        if "/" in glob and glob[:3] != "**/"
+        else f"*/{glob.split('/', 1)[-1]}"
+        for glob in globs
+    ]
+    return re.compile("|".join(map(fnmatch.translate, rooted))) if rooted else None
