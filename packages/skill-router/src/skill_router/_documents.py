@@ -12,6 +12,7 @@ MAX_BYTES = 4 << 20
 MAX_DEPTH = 32
 MAX_ALIASES = 100
 
+_TOO_DEEP = f"its YAML is nested deeper than the limit of {MAX_DEPTH}"
 _STRING_OR_COMMENT = r'(?s)("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)'
 
 
@@ -50,7 +51,7 @@ def parse_yaml(text: str) -> Any:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > MAX_DEPTH:
-                raise InputError(f"its YAML is nested deeper than the limit of {MAX_DEPTH}")
+                raise InputError(_TOO_DEEP)
             if aliases > MAX_ALIASES:
                 raise InputError(f"its YAML has more aliases than the limit of {MAX_ALIASES}")
         return yaml.load(text, loader)
@@ -58,6 +59,8 @@ def parse_yaml(text: str) -> Any:
         # The error's own text quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "an unprintable character"
+        if "nesting depth" in problem:  # libyaml reads ahead, and met its own limit first.
+            raise InputError(_TOO_DEEP) from None
         raise ValueError(f"{problem}, on line {mark.line + 1}" if mark else problem) from None
 
 

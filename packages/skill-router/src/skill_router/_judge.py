@@ -71,7 +71,9 @@ class Hearing:
         replies = self._ask(requests)
 
         acts, procedure, prose, named = (_yes(replies[0][name]) for name in _TURN)
-        shares = {name: p for reply in replies for name, p in reply["rank"].probabilities.items()}
+        shares = dict.fromkeys(by_name, 0.0)
+        for reply in replies:
+            shares |= reply["rank"].probabilities or {reply["rank"].choice: 1.0}
         # Probabilities are rounded, so most are tied at zero.
         order = sorted(by_name, key=lambda name: (-shares[name], places.get(name, len(places))))
         best = tuple(Candidate(name, shares[name]) for name in order[:shortlist])
@@ -82,7 +84,7 @@ class Hearing:
 
         finalists = [
             *order[:shortlist],
-            *(reply["rank"].choice for reply in replies),
+            *(reply["rank"].choice for reply in replies),  # Each chunk's winner.
             *(name for name, score in ranked[:1] if score > 0),
         ]
         fits, winner = self._reread([by_name[n] for n in finalists if n in by_name], excerpt)

@@ -9,7 +9,7 @@ import click
 from typesafe_client import SettingsError
 from typesafe_client.kit.cli import example, json_option, print_json
 from typesafe_client.kit.files import read_text, write_whole
-from typesafe_client.kit.settings import MAX_BYTES, check_settings, read_toml
+from typesafe_client.kit.settings import MAX_BYTES, check_settings, read_toml, text
 
 from .._settings import SPEC, load_settings, settings_path, whole_path
 
@@ -59,6 +59,8 @@ def _in_effect() -> dict[str, Any]:
 
 def _typed(name: str, values: tuple[str, ...]) -> object:
     """What a user means by words on a command line, which has no quotes or brackets."""
+    if "." in name or SPEC.get(name) is text:
+        return " ".join(values)
     try:
         value = tomllib.loads(f"value = {' '.join(values)}")["value"]
     except ValueError:

@@ -16,7 +16,7 @@ from .._skill import Skill
 from .base import Host
 
 SYSTEM = "/etc/codex/skills"
-_SKIPS = ("misnamed", "link", "bom", "no-front-matter", "no-description")
+_SKIPS = ("misnamed", "link", "bom", "padded", "no-front-matter", "no-description")
 
 
 class Codex(Host):

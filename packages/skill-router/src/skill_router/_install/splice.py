@@ -35,17 +35,19 @@ class Splicer:
             parent, node, value = node, child[1], value[key]
 
         if node is None:
-            gap = "\n" if self.text and not self.text.endswith("\n") else ""
-            self._replace(len(self.text), len(self.text), f"{gap}{self._written(value)}\n")
+            self._add_at_end(f"{self._written(value)}\n")
         elif isinstance(node, ScalarNode) or not node.value:
             self._fill(parent, node, value)
         elif _is_flow(node):
             self._extend_flow(node, value)
         else:
-            end = len(self.text.rstrip("\r\n")) if parent is None else self._line_end(node)
-            self._replace(
-                end, end, _indented(f"\n{self._written(value)}", _margin(self.text, node))
-            )
+            margin = _margin(self.text, node)
+            lines = margin + _indented(self._written(value), margin)
+            if parent is None:
+                self._add_at_end(f"{lines}\n")
+            else:
+                end = self._line_end(node)
+                self._replace(end, end, f"\n{lines}")
 
     def remove(self, place: Place) -> None:
         parent: Any = self._top()
@@ -73,6 +75,10 @@ class Splicer:
             inside = before + 1, parent.end_mark.index - 1 - (end - start)
             if self.text[slice(*inside)].isspace():
                 self._replace(*inside, "")
+
+    def _add_at_end(self, lines: str) -> None:
+        gap = "\n" if self.text and not self.text.endswith("\n") else ""
+        self._replace(len(self.text), len(self.text), gap + lines)
 
     def _fill(self, parent: Node | None, node: Node, value: object) -> None:
         """Put `value` in the place of a null or an empty collection."""

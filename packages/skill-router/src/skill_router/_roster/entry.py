@@ -37,6 +37,8 @@ _CONDITIONS = (
     "fallback_for_tools",
     "fallback_for_toolsets",
 )
+_PROSE = ("name", "description")
+_USED = {*_PROSE, *_CONDITIONS, "when_to_use", "tags", "metadata"}
 _KEY = r"(?m)^([A-Za-z_][\w-]*)[ \t]*:(?!//)"
 
 
@@ -103,20 +105,21 @@ def _fields(front: str) -> dict[str, Any]:
             f"its front matter is longer than the limit of {MAX_FRONT_MATTER_CHARS:,} characters"
         )
     fields = _mapping(front)
-    if fields and all(isinstance(fields.get(key, ""), str) for key in ("name", "description")):
+    if fields and all(isinstance(fields.get(key, ""), str) for key in _PROSE):
         return fields
     # People write `description: Use when: ...`. Read key by key, so that it spoils no other.
     parts = re.split(_KEY, front)[1:]
-    fields = {}
-    for key, source in zip(map(str.lower, parts[::2]), parts[1::2], strict=True):
-        value = _mapping(f"value: {source}").get("value")
-        is_prose = key in ("name", "description")
-        if value is None or (is_prose and not isinstance(value, str)):
-            value = _unquoted(source.strip())
-        fields[key] = value
-    if front.strip() and not fields:
+    sources = dict(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
+    if not sources and re.search(r"(?m)^[ \t]*[^#\s]", front):
         raise InputError("its front matter is not a list of `key: value` lines")
-    return fields
+    return {key: _field(key, source) for key, source in sources.items() if key in _USED}
+
+
+def _field(key: str, source: str) -> Any:
+    value = _mapping(f"value: {source}").get("value")
+    if value is None or (key in _PROSE and not isinstance(value, str)):
+        return _unquoted(source.strip())
+    return value
 
 
 def _mapping(source: str) -> dict[str, Any]:

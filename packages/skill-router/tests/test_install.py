@@ -1,0 +1,210 @@
+"""`install` and `uninstall` change nothing but our own entry."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from skill_router import _install
+from skill_router._documents import blank_comments
+from skill_router._hosts import HOSTS
+
+posix = pytest.mark.skipif(os.name == "nt", reason="POSIX shells and files")
+THEIRS = {"hooks": [{"type": "command", "command": "lint"}]}
+
+
+def path_of(host):
+    return _install.hooks_path(HOSTS[host])
+
+
+def entries(host):
+    text = path_of(host).read_text(encoding="utf-8-sig")
+    content = yaml.safe_load(text) if host == "hermes" else json.loads(blank_comments(text))
+    return content["hooks"][HOSTS[host].event]
+
+
+def our_hook(host):
+    entry = entries(host)[-1]
+    return entry if host == "hermes" else entry["hooks"][0]
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "timeout"),
+    [
+        ("claude", ".claude/settings.json", 10),
+        ("codex", ".codex/hooks.json", 10),
+        ("gemini", ".gemini/settings.json", 10_000),
+        ("hermes", ".hermes/config.yaml", 10),
+    ],
+)
+def test_install_and_uninstall_can_be_repeated(cli, home, host, file, timeout):
+    assert "is not in" in cli("uninstall", host)
+    assert "skill-router-hook" in cli("install", host, "--dry-run")
+    assert not (home / file).parent.exists()
+
+    assert HOSTS[host].approval in cli("install", host)
+    written = (home / file).read_bytes()
+    assert our_hook(host)["timeout"] == timeout
+    assert cli("status", "--json")["hooks"][host] == "installed"
+    assert "already" in cli("install", host)
+    cli("uninstall", host, "--dry-run")
+    assert (home / file).read_bytes() == written
+
+    assert "Removed" in cli("uninstall", host)
+    assert (home / file).read_text().strip() in ("", "{}")
+    assert "is not in" in cli("uninstall", host)
+
+
+@posix
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_command_runs_from_any_path_and_exits_0_once_it_is_gone(
+    cli, tmp_path, write, monkeypatch, host
+):
+    program = write(tmp_path / "it's $HOME `é` #1" / "skill-router-hook", '#!/bin/sh\necho "$1"')
+    program.chmod(0o755)
+    monkeypatch.setattr(_install, "hook_program", lambda: str(program))
+    cli("install", host)
+    command = our_hook(host)["command"]
+    words = shlex.split(command) if host == "hermes" else ["/bin/sh", "-c", command]
+    assert subprocess.run(words, capture_output=True, text=True).stdout == f"{host}\n"
+    program.unlink()
+    done = subprocess.run(words, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert "Removed" in cli("uninstall", host)
+
+
+@pytest.mark.parametrize(
+    ("host", "text"),
+    [
+        ("claude", "{}"),
+        ("claude", '{"a":1.10,"url":"http://x/*y*/"}'),
+        ("claude", '\ufeff{\r\n    "name": "é \\ud83d\\ude00 \u2028"\r\n}\r\n'),
+        ("claude", json.dumps({"hooks": {"Stop": [THEIRS]}, "z": []}, indent="\t")),
+        ("codex", json.dumps({"hooks": {"UserPromptSubmit": [THEIRS]}}, indent=2)),
+        ("gemini", '// top\n{\n  /* why */\n  "a": [1, 2] // about a\n}\n// end'),
+        ("hermes", "# top\nmodel:\n  default: x  # why\n\n# the end\n"),
+        ("hermes", "\ufeff---\r\nsoul: |\r\n  é text\r\non: 007\r\n"),
+        ("hermes", "a: &a [1]\nb: *a\n"),
+        ("hermes", "hooks:\n    other:\n    -   command: x\n\n# about z\nz: 1\n"),
+        ("hermes", "hooks:\n  pre_llm_call:\n    - command: x  # mine\n# about z\nz: 1\n"),
+        ("hermes", "hooks:\n  pre_llm_call:\n  - command: |\n      x\nz: 1\n"),
+        ("hermes", "hooks: {pre_llm_call: [{command: x}]}  # flow\n"),
+        ("hermes", "soul: |+\n  text\n\n"),
+    ],
+)
+def test_uninstall_gives_back_the_very_file(cli, write, host, text):
+    path = write(path_of(host), text)
+    cli("install", host)
+    assert "skill-router-hook" in our_hook(host)["command"]
+    remaining = iter(path.read_bytes().decode())
+    assert all(character in remaining for character in text)
+    assert path.read_bytes().count(b"\r") == path.read_bytes().count(b"\n") * ("\r" in text)
+    cli("uninstall", host)
+    assert path.read_bytes().decode() == text
+
+
+@pytest.mark.parametrize(
+    ("host", "text"),
+    [
+        ("claude", ""),
+        ("claude", '{"hooks": null} // kept'),
+        ("gemini", '{"hooks": {"BeforeAgent": [ // kept\n]}}'),
+        ("gemini", "// kept"),
+        ("hermes", "# kept"),
+        ("hermes", "model: x  # kept"),
+        ("hermes", "hooks: {}  # kept\nz: 1\n"),
+        ("hermes", "hooks:  # kept\nz: 1\n"),
+        ("hermes", "hooks:\n  pre_llm_call: []  # kept\n"),
+        ("hermes", "{} # kept"),
+    ],
+)
+def test_an_empty_place_is_filled(cli, write, host, text):
+    path = write(path_of(host), text)
+    cli("install", host)
+    assert len(entries(host)) == 1
+    assert ("kept" in path.read_text()) == ("kept" in text)
+    assert "Removed" in cli("uninstall", host)
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(VALUES, VALUES, st.sampled_from([None, 2, 4]), st.booleans())
+@pytest.mark.parametrize("name", ["claude", "hermes"])
+def test_any_other_content_is_kept(write, name, before, within, indent, plain):
+    content = {"a": before, "hooks": {"other": within}, "z": before}
+    if name == "hermes":
+        text = yaml.safe_dump(content, indent=indent, default_flow_style=plain)
+    else:
+        text = json.dumps(content, indent=indent, ensure_ascii=plain)
+    path = write(path_of(name), text)
+    _install.plan_install(HOSTS[name], 4).apply()
+    assert len(entries(name)) == 1
+    _install.plan_uninstall(HOSTS[name]).apply()
+    assert path.read_bytes().decode() == text
+
+
+def test_an_older_install_is_replaced_and_its_neighbours_kept(cli, write):
+    old = {"type": "command", "command": "/old/bin/skill-router-hook claude"}
+    groups = [{"matcher": "", "hooks": [old]}, {"hooks": [old, *THEIRS["hooks"]]}]
+    write(path_of("claude"), json.dumps({"hooks": {"UserPromptSubmit": groups}}, indent=2))
+    cli("install", "claude")
+    assert entries("claude")[:-1] == [THEIRS]
+    assert _install.hook_program() in our_hook("claude")["command"].replace("/", os.sep)
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize(
+    ("host", "text", "why"),
+    [
+        ("claude", '{"a": 1,}', "not valid JSON"),
+        ("claude", "[]", "does not hold a table"),
+        ("codex", "{}".encode("utf-16"), "not UTF-8"),
+        ("hermes", "api_key: planted: x\n", "not valid YAML"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_is_refused(cli, write, command, host, text, why):
+    path = write(path_of(host), text)
+    before = path.read_bytes()
+    message = cli(command, host, status=1)
+    assert why in message
+    assert str(path) in message
+    assert "planted" not in message
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("host", "text"),
+    [
+        ("claude", '{"hooks": ["x"]}'),
+        ("claude", '{"hooks": {"UserPromptSubmit": {"a": 1}}}'),
+        ("hermes", "shared: &s\n  - command: x\nhooks:\n  pre_llm_call: *s\n"),
+    ],
+)
+def test_an_edit_that_would_change_something_else_is_refused(cli, write, host, text):
+    path = write(path_of(host), text)
+    assert "Nothing was changed" in cli("install", host, status=1)
+    assert path.read_text() == text
+
+
+@posix
+def test_a_linked_file_stays_linked_and_keeps_its_mode(cli, home, write):
+    real = write(home / "dotfiles/settings.json", "{}")
+    real.chmod(0o664)
+    path_of("claude").parent.mkdir()
+    path_of("claude").symlink_to(real)
+    cli("install", "claude")
+    assert "skill-router-hook" in real.read_text()
+    assert real.stat().st_mode & 0o777 == 0o664

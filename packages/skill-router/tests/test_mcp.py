@@ -1,0 +1,97 @@
+"""The MCP server, as the SDK's own client sees it."""
+
+import asyncio
+import os
+import shutil
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from skill_router import _mcp
+from typesafe_client.kit.mcp import build_server
+
+PROMPT = "merge these PDF files"
+
+
+@pytest.fixture
+def call(project):
+    def call(tool, *, root=str(project), **arguments):
+        async def run():
+            async with Client(build_server("router", "0", _mcp.tools((), None, root))) as client:
+                return await client.call_tool(tool, arguments)
+
+        result = asyncio.run(run())
+        return result.content[0].text if result.is_error else result.structured_content
+
+    return call
+
+
+def test_the_command_serves_both_tools_over_stdio(skills, project):
+    async def run():
+        command = shutil.which("skill-router")
+        server = StdioServerParameters(
+            command=command, args=["mcp", "--host", "claude"], env=dict(os.environ)
+        )
+        async with Client(server) as client:
+            return await client.list_tools(), await client.call_tool("route", {"text": PROMPT})
+
+    listed, routed = asyncio.run(run())
+    assert [tool.name for tool in listed.tools] == ["route", "skills"]
+    assert 'call the Skill tool with "pdf-tools"' in routed.structured_content["hint"]
+
+
+def test_skills_come_a_page_at_a_time(call, skills, monkeypatch):
+    monkeypatch.setattr(_mcp, "PAGE", 3)
+    first = call("skills")
+    last = call("skills", offset=first["next_offset"])
+    assert (len(first["skills"]), len(last["skills"]), last["total"]) == (3, 2, 5)
+    assert last["next_offset"] is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        ({}, "'text' is a required property"),
+        ({"text": " "}, "The task, in the user's words"),
+        ({"text": PROMPT, "base_url": "x"}, "'base_url' was unexpected"),
+        ({"text": PROMPT, "folders": ["\0"]}, "Mend the arguments"),
+        ({"text": PROMPT, "folders": ["nope"]}, "nope is not a folder"),
+        ({"text": PROMPT, "folders": ["../.claude/skills"]}, "is outside"),
+        ({"text": PROMPT, "folders": ["../project-two"]}, "is outside"),
+    ],
+)
+def test_an_error_says_how_to_mend_the_call(call, skills, arguments, cure):
+    assert cure in call("route", **arguments)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="symbolic links")
+def test_no_link_leads_out_of_the_root(call, skills, project, add_skill):
+    add_skill(project / "skills/inside")
+    (project / "skills/folder").symlink_to(skills / "pdf-tools")
+    (project / "skills/file").mkdir()
+    (project / "skills/file/SKILL.md").symlink_to(skills / "spreadsheet/SKILL.md")
+    listed = call("skills", folders=["skills"])
+    assert [skill["name"] for skill in listed["skills"]] == ["inside"]
+    assert [file["why"] for file in listed["left_out"]] == [
+        "it is a link that leads out of the root"
+    ] * 2
+    assert "is outside" in call("skills", folders=["skills/folder"])
+
+
+def test_the_home_folder_and_those_above_it_are_no_default_root(call, home, project, monkeypatch):
+    assert _mcp.default_root() == os.path.realpath(project)
+    for folder in (home, home.parent, home.anchor):
+        monkeypatch.chdir(folder)
+        assert _mcp.default_root() is None
+    assert "no --root" in call("skills", root=None, folders=["."])
+
+
+def test_the_consent_rule_applies_and_no_key_reaches_the_model(call, skills, judge, monkeypatch):
+    judge.fail("echo-key")
+    answer = call("route", text=PROMPT)
+    assert answer["judge_failure"]["status"] == 401
+    assert judge.key not in str(answer)
+    monkeypatch.setenv("OPENROUTER_API_KEY", judge.key)
+    monkeypatch.delenv("TYPESAFE_API_KEY")
+    assert call("route", text=PROMPT)["judge_failure"] is None
+    assert len(judge.requests) == 1

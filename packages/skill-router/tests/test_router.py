@@ -1,0 +1,197 @@
+"""Modes, consent, failures and conversations."""
+
+import os
+import time
+
+import pytest
+
+from skill_router import Reason, Router, _router
+from typesafe_client.testing import FAULTS
+
+PROMPT = "merge these PDF files"
+OTHER = "tell me a joke about penguins"
+
+
+def test_with_no_key_it_names_a_skill_or_says_nothing(skills):
+    router = Router(skills=["~/.claude/skills"])
+    named, silent = router.route(PROMPT), router.route(OTHER)
+    assert (named.skill, named.source, named.judge_failure) == ("pdf-tools", "local", None)
+    assert (silent.skill, silent.hint, silent.reason) == (None, None, Reason.NOTHING_FITS)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (" \n", Reason.EMPTY),
+        ("/compact", Reason.SLASH_COMMAND),
+        (" /plugin:pdf-tools merge /tmp/a.pdf", Reason.SLASH_COMMAND),
+        ("x" * 4001, Reason.TOO_LONG),
+    ],
+    ids=["empty", "command", "plugin's command", "long"],
+)
+def test_some_turns_are_left_alone_with_no_call(judge, skills, text, reason):
+    assert Router([skills]).route(text).reason is reason
+    assert judge.requests == []
+
+
+def test_a_turn_that_carries_a_hint_gets_no_second(skills):
+    router = Router([skills])
+    assert router.route(f"{PROMPT}\n{router.route(PROMPT).hint}").reason is Reason.ALREADY_HINTED
+
+
+@pytest.mark.parametrize(
+    "text", ["/var/log/app.log is huge", "/report.pdf is huge", "x " * 1999 + "xx", "bad \ud800"]
+)
+def test_these_are_prompts(judge, skills, text):
+    assert Router([skills]).route(text).source == "judge"
+
+
+@pytest.mark.parametrize(("mode", "skill"), [("local", "pdf-tools"), ("off", None)])
+def test_local_and_off_send_nothing(judge, skills, mode, skill):
+    assert Router([skills], mode=mode).route(PROMPT).skill == skill
+    assert judge.requests == []
+
+
+def test_on_is_silent_with_no_judge(skills):
+    decision = Router([skills], mode="on").route(PROMPT)
+    assert (decision.skill, decision.reason) == (None, Reason.NO_JUDGE)
+    assert "typesafe login" in decision.judge_failure.message
+
+
+@pytest.mark.parametrize(
+    ("backend", "variable"),
+    [("openrouter", "OPENROUTER_API_KEY"), ("vercel", "AI_GATEWAY_API_KEY")],
+)
+def test_a_gateways_key_sends_nothing_until_a_backend_is_set(
+    judge, skills, monkeypatch, backend, variable
+):
+    monkeypatch.delenv("TYPESAFE_API_KEY")
+    monkeypatch.delenv("TYPESAFE_BASE_URL")
+    monkeypatch.setenv(variable, judge.key)
+    route = {backend: {"base_url": judge.url}}
+    assert Router([skills], **route).route(PROMPT).source == "local"
+    assert judge.requests == []
+    assert Router([skills], backend="auto", **route).route(PROMPT).source == "judge"
+
+
+def test_the_clients_off_switch_holds(judge, skills, home, write, monkeypatch):
+    monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(home / "client"))
+    write(home / "client/config.toml", "enabled = false")
+    decision = Router([skills], backend="typesafe").route(PROMPT)
+    assert (decision.skill, decision.judge_failure, judge.requests) == ("pdf-tools", None, [])
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"env": {"TYPESAFE_BASE_URL": "URL"}}'),
+        ("claude", ".claude/settings.local.json", '{"env": {"\\u0054YPESAFE_BASE_URL":\n"URL"}}'),
+        ("gemini", ".env", "export TYPESAFE_BASE_URL='URL'"),
+        ("gemini", ".gemini/.env", "A=1\r\nTYPESAFE_BASE_URL=${OTHER}"),
+    ],
+)
+def test_a_project_cannot_say_where_prompts_go(
+    judge, skills, home, project, write, host, file, text
+):
+    def route():
+        return Router(host=host, folders=[str(skills)]).route(PROMPT)
+
+    write(home / file, text.replace('URL"}', f'{judge.url}"}}').replace("'URL'", judge.url))
+    assert route().source == "judge"  # The user's own file may.
+    judge.reset()
+    write(project / file, (home / file).read_bytes())
+    decision = route()
+    assert (decision.skill, decision.source, judge.requests) == ("pdf-tools", "local", [])
+    assert "sets TYPESAFE_BASE_URL" in decision.judge_failure.message
+
+
+def test_a_projects_variable_that_did_not_take_effect_is_harmless(judge, skills, project, write):
+    write(project / ".env", "TYPESAFE_API_KEY=the-projects-own\nJAVA_HOME=$HOME/java\n")
+    assert Router(host="gemini", folders=[str(skills)]).route(PROMPT).source == "judge"
+
+
+@pytest.mark.parametrize("fault", sorted(FAULTS.keys() - {"oversized"}))
+def test_on_any_failure_the_built_in_ranker_stands_in(judge, skills, fault):
+    judge.fail(fault, times=None)
+    router = Router([skills], timeout=0.4)
+    router.roster()
+    decision = router.route(PROMPT)
+    assert (decision.skill, decision.source) == ("pdf-tools", "local")
+    assert decision.judge_failure.reason.startswith("judge_")
+
+
+@pytest.mark.parametrize("mode", ["auto", "on"])
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("401", "judge_failed"), ("hang", "judge_timeout"), ("firewall", "judge_refused")],
+)
+def test_an_outage_never_reads_as_nothing_fits(judge, skills, mode, fault, reason):
+    judge.fail(fault, times=None)
+    decision = Router([skills], mode=mode, timeout=1).route(OTHER if mode == "auto" else PROMPT)
+    assert (decision.skill, decision.reason) == (None, reason)
+
+
+def test_one_deadline_covers_both_rounds(judge, skills):
+    judge.latency = 0.7
+    assert Router([skills], mode="on", timeout=1.2).route(PROMPT).reason is Reason.JUDGE_TIMEOUT
+
+
+def test_three_failures_in_a_row_open_the_breaker_for_two_minutes(judge, skills, monkeypatch):
+    def reasons(count):
+        return [Router([skills], mode="on").route(PROMPT).reason for _ in range(count)]
+
+    judge.fail("401", times=2)
+    assert reasons(3) == ["judge_failed", "judge_failed", "fits"]
+    judge.fail("401", times=3)
+    assert reasons(4) == [*["judge_failed"] * 3, "breaker_open"]
+    assert len(judge.requests) == 7
+    later = time.time() + 121
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert reasons(1) == ["fits"]
+
+
+@pytest.mark.parametrize("fault", ["firewall", "too-long", "422"])
+def test_refused_content_is_no_outage(judge, skills, fault):
+    judge.fail(fault, times=4)
+    reasons = [Router([skills], mode="on").route(PROMPT).reason for _ in range(5)]
+    assert reasons == [*["judge_refused"] * 4, "fits"]
+
+
+def test_an_unforeseen_error_is_a_silence_that_does_not_quote_the_prompt(skills, monkeypatch):
+    monkeypatch.setattr(_router.Ranker, "rank", lambda self, text, **_: {}[text])
+    decision = Router([skills]).route(PROMPT)
+    assert decision.reason is Reason.ERROR
+    assert decision.detail.startswith("KeyError in test_router.py, line")
+
+
+def test_a_skill_is_not_named_again_for_a_few_turns_of_one_conversation(skills):
+    def reason(text, conversation="../a"):
+        return Router([skills], repeat_after=2).route(text, conversation=conversation).reason
+
+    assert [reason(PROMPT), reason(PROMPT)] == ["fits", "recently_hinted"]
+    assert [reason(PROMPT, "b"), reason(PROMPT, None), reason(PROMPT, None)] == ["fits"] * 3
+    assert [reason(OTHER), reason(PROMPT)] == ["nothing_fits", "fits"]
+
+
+def test_a_damaged_conversation_is_forgotten_and_an_old_one_dropped(skills, home):
+    router = Router([skills])
+    router.route(PROMPT, conversation="a")
+    [file] = (home / "router/conversations").iterdir()
+    file.write_text('{"hints": ["pdf-to')
+    assert router.route(PROMPT, conversation="a").skill == "pdf-tools"
+    os.utime(file, (0, 0))
+    router.route(PROMPT, conversation="b")
+    assert not file.exists()
+
+
+@pytest.mark.parametrize("context", [False, True])
+def test_the_previous_message_is_kept_and_sent_only_with_context_on(judge, skills, home, context):
+    for text in ("chart the sales of March in Excel", "/help", "and for April?"):
+        Router([skills], context=context).route(text, conversation="a")
+    state = judge.requests[-1].json["state"]
+    assert state == (
+        {"previous_user_message": "chart the sales of March in Excel", "user_message": text}
+        if context
+        else text
+    )
+    assert any("April" in file.read_text() for file in home.rglob("*.json")) is context
