@@ -98,13 +98,19 @@ def test_the_mock_refuses_a_state_past_the_real_token_limit(server, ask):
         server.client().judge("word " * 30_000, ask)
 
 
-@pytest.mark.parametrize("fault", ["hang", "drip", "drip-headers"])
+@pytest.mark.parametrize("fault", ["hang", Fault(drip=0.02), Fault(drip=0.02, drip_headers=True)])
 def test_a_reply_that_never_ends_meets_the_deadline_or_the_timeout(server, ask, fault):
     server.fail(fault, times=None)
     with pytest.raises(ts.DeadlineError):
         server.client().judge("state", ask, deadline=0.1)
-    with pytest.raises(ts.TransportError, match=r"no reply within 0\.1 s"):
-        server.client(timeout=0.1, attempts=1).judge("state", ask)
+    for session in (None, requests.Session()):
+        with pytest.raises(ts.TransportError, match=r"no reply within 0\.1 s"):
+            server.client(timeout=0.1, attempts=1, session=session).judge("state", ask)
+
+
+def test_a_reply_that_closes_its_connection_is_read_to_the_end(server, ask):
+    server.fail(Fault(headers={"Connection": "close"}, pad=1))
+    assert server.client(attempts=1).judge("state", ask)["q"].probability == 0.5
 
 
 def test_a_name_look_up_that_never_ends_meets_the_deadline(monkeypatch, ask):

@@ -1,4 +1,4 @@
-"""One HTTP exchange, bounded in time and size. The only module that imports requests."""
+"""One HTTP exchange, bounded in time and size."""
 
 import os
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import Any
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
 
 from . import __version__
+from ._adapter import TimedAdapter
 from ._endpoint import Endpoint
 from ._errors import AnswerError, DeadlineError, SettingsError, TransportError
 from .kit.deadline import Deadline
@@ -39,8 +39,11 @@ class Http:
     def __reduce__(self) -> tuple[Any, ...]:
         return Http, (self._endpoint, self._callers_session)
 
-    def exchange(self, path: str, body: bytes | None, seconds: float) -> Response:
-        """Raises TransportError when no whole reply has come after `seconds`."""
+    def exchange(self, path: str, body: bytes | None, seconds: float, *, strict: bool) -> Response:
+        """Raises TransportError when no whole reply has come after `seconds`.
+
+        `strict` makes that hold through a slow name look-up too, which no socket's timeout covers.
+        """
         if self._pid != os.getpid():
             # The pooled sockets are the parent's too: a reply would go to whichever read first.
             if self._callers_session:
@@ -48,8 +51,9 @@ class Http:
             self._open()
         limit = Deadline(seconds)
         try:
-            # A socket's timeout covers neither a name look-up nor a reply that drips.
-            return limit.run(lambda: self._exchange(path, body, limit))
+            if strict or self._callers_session:  # A caller's adapter is no TimedAdapter.
+                return limit.run(lambda: self._exchange(path, body, limit))
+            return self._exchange(path, body, limit)
         except (DeadlineError, requests.Timeout, urllib3.exceptions.TimeoutError):
             why = f"no reply within {seconds:.3g} s"
         except (OSError, urllib3.exceptions.HTTPError) as error:
@@ -64,21 +68,34 @@ class Http:
     def _open(self) -> None:
         session = self._callers_session or requests.Session()
         if self._callers_session is None:
-            session.mount(self._endpoint.base_url, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
-        # Read once: requests would scan the environment on every call, a quarter of its cost.
+            session.mount(self._endpoint.base_url, TimedAdapter(pool_maxsize=MAX_CONNECTIONS))
+        # Read once: requests would scan the environment on every call.
         self._options = session.merge_environment_settings(
             self._endpoint.base_url, dict(session.proxies), True, session.verify, session.cert
         )
         if self._endpoint.is_loopback:  # HTTP_PROXY would take the key off this machine.
             self._options["proxies"] = dict(session.proxies)
+        self._prepared: dict[str, requests.PreparedRequest] = {}
         self._session, self._pid = session, os.getpid()
 
     def _exchange(self, path: str, body: bytes | None, limit: Deadline) -> Response:
+        # Preparing is a quarter of a call's cost. A caller's session may change, but ours doesn't.
+        if self._callers_session or path not in self._prepared:
+            self._prepared[path] = self._prepare("POST" if body else "GET", path)
+        request = self._prepared[path].copy()
+        request.body = body
+        request.prepare_content_length(body)
+        timeout: Any = urllib3.Timeout(total=limit.seconds)
+        with self._session.send(
+            request, timeout=timeout, allow_redirects=False, **self._options
+        ) as response:
+            return self._scrubbed(response, _read(response, limit))
+
+    def _prepare(self, method: str, path: str) -> requests.PreparedRequest:
         request = requests.Request(
-            "POST" if body else "GET",
+            method,
             self._endpoint.base_url + path,
-            headers=_POST_HEADERS if body else _HEADERS,
-            data=body,
+            headers=_POST_HEADERS if method == "POST" else _HEADERS,
             auth=self._authorize if self._endpoint.key else self._session.auth or self._authorize,
         )
         try:
@@ -86,11 +103,7 @@ class Http:
         except requests.exceptions.InvalidURL:
             raise SettingsError(f"{self._endpoint.base_url} is not a usable URL") from None
         prepared.hooks["response"] = [*prepared.hooks["response"], _disarm_redirect]
-        timeout = limit.seconds
-        with self._session.send(
-            prepared, timeout=timeout, allow_redirects=False, **self._options
-        ) as response:
-            return self._scrubbed(response, _read(response, limit))
+        return prepared
 
     def _scrubbed(self, response: requests.Response, body: bytes) -> Response:
         """An echoed key stops here, so that no traceback shows it even among local variables."""

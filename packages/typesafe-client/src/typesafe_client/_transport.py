@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -70,10 +71,8 @@ class Transport:
         self, path: str, data: bytes | None, deadline: Deadline | None, pacer: Pacer | None
     ) -> Reply:
         sent = pacer.wait_turn() if pacer else time.monotonic()
-        timeout = self._settings.timeout
-        response = self._http.exchange(
-            path, data, min(timeout, deadline.remaining if deadline else timeout)
-        )
+        seconds = min(self._settings.timeout, deadline.remaining if deadline else math.inf)
+        response = self._http.exchange(path, data, seconds, strict=deadline is not None)
         log.debug(
             "%s%s: %d in %.3f s",
             self._endpoint.base_url,
