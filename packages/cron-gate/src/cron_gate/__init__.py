@@ -2,8 +2,44 @@
 
 __version__ = "0.1.0"
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._decision import Decision, Reason, Run
 from ._errors import GateError
 from ._gates import Gates
 
-__all__ = ["Decision", "GateError", "Gates", "Reason", "Run"]
+if TYPE_CHECKING:
+    from ._define import Defined
+    from ._report import Report
+    from ._schedulers.base import Installed
+    from ._snapshot import Snapshot
+    from ._status import Status
+else:
+    # A tick has no use for these, so they load on first use.
+    _LATER = {
+        "Defined": "._define",
+        "Installed": "._schedulers.base",
+        "Report": "._report",
+        "Snapshot": "._snapshot",
+        "Status": "._status",
+    }
+
+    def __getattr__(name):
+        if name not in _LATER:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_LATER[name], __name__), name)
+
+
+__all__ = [
+    "Decision",
+    "Defined",
+    "GateError",
+    "Gates",
+    "Installed",
+    "Reason",
+    "Report",
+    "Run",
+    "Snapshot",
+    "Status",
+]

@@ -3,15 +3,13 @@
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 _BACK = 5  # seconds; time servers make smaller steps
 _FORWARD = 86_400
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     time: float
     boot: str = ""  # Linux only, like `uptime`
     uptime: float = 0

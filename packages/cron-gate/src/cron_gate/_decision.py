@@ -1,7 +1,10 @@
-"""What a tick decides, and why."""
+"""What a tick decides, and why.
 
-from dataclasses import dataclass
+Values that every tick needs are named tuples: dataclasses would add a third to its time.
+"""
+
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 
 class Reason(StrEnum):
@@ -54,8 +57,7 @@ class Reason(StrEnum):
         return reasons.index(self) >= reasons.index(Reason.NO_GATE)
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     gate: str
     reason: Reason
     detail: str = ""
@@ -91,8 +93,7 @@ class Decision:
         }
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     decision: Decision
     status: int  # the job's, or 128 + N if signal N ended it; 0 on a skip; 75 if it seems hung
     problem: str = ""  # why the job could not start, or its end could not be recorded

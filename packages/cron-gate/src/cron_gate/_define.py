@@ -16,7 +16,7 @@ from typesafe_client.kit.files import read_text, write_whole
 from typesafe_client.kit.settings import MAX_BYTES
 
 from . import _patterns
-from ._definition import KINDS, SEAL, kind_of, parse, seal_of, validate
+from ._definition import KINDS, SEAL, Definition, kind_of, parse, seal_of, validate
 from ._errors import GateError
 from ._sources import module_of
 
@@ -59,8 +59,7 @@ def define(
     content = document.unwrap()
     validate(content, where)
     gate = parse(content, path.parent)
-    for pattern in (*(p for source in gate.sources for p in source.mask), gate.idle_pattern or ""):
-        _patterns.compiled(pattern)
+    _check_patterns(gate)
     if gate.question is None and all(source.kind == "text" for source in gate.sources):
         warnings.append("text never changes: with no question, only the caps wake this gate")
     if by_model:
@@ -82,6 +81,14 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _check_patterns(gate: Definition) -> None:
+    _patterns.compiled(gate.idle_pattern or "")
+    for source in gate.sources:
+        _patterns.globs(source.ignore)
+        for pattern in source.mask:
+            _patterns.compiled(pattern)
 
 
 def _check_clear(names: Collection[str]) -> None:

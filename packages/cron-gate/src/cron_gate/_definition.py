@@ -1,13 +1,12 @@
 """A gate's definition, as read from its TOML file."""
 
 import json
+import math
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from typesafe_client import SettingsError
 from typesafe_client.kit.settings import read_toml
@@ -17,13 +16,13 @@ from ._errors import GateError, NoGateError
 
 KINDS = ("file", "changed", "url", "text", "command")  # Each is a module in `_sources`.
 ON_DISK = ("file", "changed")
+MAX_SKIPS = 4
 SEAL = "made_by_model"
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     kind: str
     target: str  # a path, a URL, the text, or a command line
     tail: int | None = None
@@ -33,7 +32,7 @@ class Source:
     cwd: str = "."
     within: str | None = None
 
-    @cached_property
+    @property
     def id(self) -> str:
         """Names what is read and how, so that a mark is only ever compared with its like."""
         return digest(json.dumps([self.kind, self.target, self.tail, self.mask, self.ignore]))
@@ -43,14 +42,13 @@ class Source:
         return "text" if self.kind == "text" else self.target
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     folder: Path  # Relative paths start here.
     digest: str
     sources: tuple[Source, ...]
     question: str | None = None
     skip_below: float = 0.2
-    max_skips: int = 4
+    max_skips: int = MAX_SKIPS
     max_age: float | None = None  # seconds
     timeout: float = 5
     shadow: bool = False
@@ -86,6 +84,9 @@ def validate(content: Mapping[str, Any], where: str) -> None:
 
     if problem := schemas.problem(content, schemas.load("cron_gate", "gate")):
         raise GateError(f"{where}: {problem}")
+    for name, value in content.items():
+        if isinstance(value, float) and math.isnan(value):  # TOML has it; JSON Schema does not.
+            raise GateError(f"{where}: {name} must be a number")
 
 
 def digest_of(content: Mapping[str, Any]) -> str:

@@ -138,7 +138,7 @@ class Gates:
         names = home.logged()
         if name is not None:
             names = [name if name in names else self._existing(name).name]
-        entries = [entry for name in names for entry in Store(home, name).journal]
+        entries = [entry for name in names for entry in Store(home, name).entries()]
         if name is None:
             entries.sort(key=lambda entry: str(entry.get("time")))
         return entries[max(0, len(entries) - last) :]
@@ -148,7 +148,7 @@ class Gates:
         from ._report import report
 
         store = self._store(name)
-        return report(name, _definition.load(store.definition), store.journal)
+        return report(name, _definition.load(store.definition), store.entries())
 
     def install(
         self, name: str, scheduler: str, command: Sequence[str] = (), *, schedule: str | None = None
@@ -198,7 +198,7 @@ def run_unrecorded(command: Sequence[str], decision: Decision) -> Run:
 
 def _no_job(tick: Tick, decision: Decision) -> Run:
     overlaps = tick.state.overlaps_in_a_row
-    if overlaps <= (tick.gate or Definition).max_skips:
+    if overlaps <= (tick.gate.max_skips if tick.gate else _definition.MAX_SKIPS):
         return Run(decision, 0)
     return Run(decision, HUNG, f"the job is still running after {overlaps} ticks: is it hung?")
 

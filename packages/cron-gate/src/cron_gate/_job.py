@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ._decision import Decision
 
@@ -18,8 +18,7 @@ _OTHERS = ("SIGUSR1", "SIGUSR2")
 _PR_SET_PDEATHSIG = 1
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     status: int
     stopped: bool = False  # It was told to stop, so even a status of 0 is not a job done.
     output: str = ""

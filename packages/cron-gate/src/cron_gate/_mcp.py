@@ -20,8 +20,12 @@ from ._store import Home, Store
 
 
 def serve(root: Path | None, *, allow_url: bool) -> None:
-    calls = Tools(root.resolve() if root else _default_root(), allow_url)
-    tools = [
+    mcp.serve("cron-gate", __version__, tools(root, allow_url=allow_url), errors=(GateError,))
+
+
+def tools(root: Path | None, *, allow_url: bool) -> list[mcp.Tool]:
+    calls = _Calls(root.resolve() if root else _default_root(), allow_url)
+    return [
         mcp.Tool(
             name,
             schemas.load("cron_gate", f"tools/{name}"),
@@ -30,7 +34,6 @@ def serve(root: Path | None, *, allow_url: bool) -> None:
         )
         for name in ("define", "check", "failed", "status", "forget")
     ]
-    mcp.serve("cron-gate", __version__, tools, errors=(GateError,))
 
 
 def _default_root() -> Path | None:
@@ -39,7 +42,7 @@ def _default_root() -> Path | None:
     return None if here == here.parent or home.is_relative_to(here) else here
 
 
-class Tools:
+class _Calls:
     def __init__(self, root: Path | None, allow_url: bool) -> None:
         self._root = root
         self._allow_url = allow_url

@@ -1,8 +1,8 @@
-"""Run a user's regular expression within a time limit, which `re` has no way to do."""
+"""Users' patterns. A regular expression runs within a time limit, which `re` has no way to set."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -42,6 +42,18 @@ def without(patterns: Sequence[str], text: str) -> str:
                 f"the pattern {pattern!r} took more than {SECONDS:g} s: simplify it"
             ) from None
     return text
+
+
+def globs(patterns: Sequence[str]) -> Callable[[str], bool] | None:
+    """A test of paths against lines of a .gitignore; None if there are none."""
+    if not patterns:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(line.removeprefix("./") for line in patterns).match_file
+    except (ValueError, re.error) as error:
+        raise SourceError(f"an ignore pattern can't be used: {error}") from None
 
 
 def found(pattern: str, text: str) -> bool | None:

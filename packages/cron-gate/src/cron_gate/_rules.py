@@ -1,7 +1,5 @@
 """Wake or skip: a pure function of the definition, the state and what changed."""
 
-from dataclasses import replace
-
 from ._clock import Moment
 from ._decision import Decision, Reason
 from ._definition import Definition
@@ -23,10 +21,10 @@ def decide(
     if answer.wake:
         return answer
     if cap:
-        return replace(answer, reason=cap)
+        return answer._replace(reason=cap)
     if gate.shadow:
         detail = f"would have skipped ({answer.reason})"
-        return replace(answer, reason=Reason.SHADOW, shadowed=answer.reason, detail=detail)
+        return answer._replace(reason=Reason.SHADOW, shadowed=answer.reason, detail=detail)
     return answer
 
 

@@ -1,8 +1,7 @@
 """What a gate remembers between ticks, and each way in which that changes. No I/O."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from ._clock import Moment
 from ._decision import Decision, Reason
@@ -13,8 +12,7 @@ Mark: TypeAlias = Mapping[str, Any]
 _REPORTED = -1  # in place of a tick's number in `owed`
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(NamedTuple):
     """The sources as they were before the last successful run."""
 
     definition: str
@@ -22,11 +20,13 @@ class Baseline:
     marks: Mapping[str, Mark]  # by source id; none for a source that could not be read
 
     def with_marks(self, marks: Mapping[str, Mark]) -> Self:
-        return replace(self, marks={**self.marks, **marks})
+        return self._replace(marks={**self.marks, **marks})
 
 
-@dataclass(frozen=True)
-class State:
+_NESTED = {"baseline": Baseline, "earlier": Baseline, "last_tick": Moment}
+
+
+class State(NamedTuple):
     baseline: Baseline | None = None
     owed: int = 0  # the tick whose run has not succeeded, if any
 
@@ -38,9 +38,9 @@ class State:
     skips_in_a_row: int = 0
     overlaps_in_a_row: int = 0
     faults_in_a_row: int = 0
-    changes_in_a_row: Mapping[str, int] = field(default_factory=dict)  # wakes, by source id
+    changes_in_a_row: Mapping[str, int] = {}  # wakes, by source id
 
-    totals: Mapping[str, int] = field(default_factory=dict)  # ticks, by reason
+    totals: Mapping[str, int] = {}  # ticks, by reason
     failures: int = 0
     last_tick: Moment | None = None
     last_reason: str | None = None
@@ -48,8 +48,10 @@ class State:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        nested = {"baseline": Baseline, "earlier": Baseline, "last_tick": Moment}
-        return cls(**{k: nested[k](**v) if k in nested and v else v for k, v in fields.items()})
+        return cls(**{k: _NESTED[k](**v) if k in _NESTED and v else v for k, v in fields.items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: v._asdict() if k in _NESTED and v else v for k, v in self._asdict().items()}
 
     @property
     def ticks(self) -> int:
@@ -61,12 +63,11 @@ class State:
     def counting(self, decision: Decision, changed: Collection[str], now: Moment) -> Self:
         reason = decision.reason
         totals = {**self.totals, reason.value: self.totals.get(reason, 0) + 1}
-        state = replace(self, totals=totals, last_tick=now, last_reason=reason.value)
+        state = self._replace(totals=totals, last_tick=now, last_reason=reason.value)
         if reason is Reason.STILL_RUNNING:
-            return replace(state, overlaps_in_a_row=self.overlaps_in_a_row + 1)
+            return state._replace(overlaps_in_a_row=self.overlaps_in_a_row + 1)
         skipped = (decision.shadowed or reason).skips
-        return replace(
-            state,
+        return state._replace(
             overlaps_in_a_row=0,
             skips_in_a_row=self.skips_in_a_row + 1 if skipped else 0,
             faults_in_a_row=self.faults_in_a_row + 1 if reason.fails_open else 0,
@@ -77,25 +78,24 @@ class State:
         )
 
     def started(self) -> Self:
-        return replace(self, owed=self.ticks, on_trust=False, earlier=None)
+        return self._replace(owed=self.ticks, on_trust=False, earlier=None)
 
     def succeeded(self, baseline: Baseline | None) -> Self:
-        return replace(self, owed=0, baseline=baseline, awaits_writes=False)
+        return self._replace(owed=0, baseline=baseline, awaits_writes=False)
 
     def trusting(self, baseline: Baseline | None) -> Self:
-        return replace(
-            self.succeeded(baseline), on_trust=True, earlier=self.baseline, awaits_writes=True
+        return self.succeeded(baseline)._replace(
+            on_trust=True, earlier=self.baseline, awaits_writes=True
         )
 
     def absorbing(self, written_by_job: Mapping[str, Mark]) -> Self:
         """The first tick after a trusted run takes the job's own sources as it finds them."""
         if not (self.awaits_writes and self.baseline):
             return self
-        return replace(self, baseline=self.baseline.with_marks(written_by_job), awaits_writes=False)
+        return self._replace(baseline=self.baseline.with_marks(written_by_job), awaits_writes=False)
 
     def failed(self) -> Self:
-        return replace(
-            self,
+        return self._replace(
             baseline=self.earlier if self.on_trust else self.baseline,
             owed=_REPORTED,
             failures=self.failures + (self.owed != _REPORTED),

@@ -5,8 +5,8 @@ import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from typesafe_client.kit.files import write_whole
 from typesafe_client.kit.folders import config_folder, state_folder
@@ -54,7 +54,7 @@ class Store:
         self.definition = home.definitions / f"{name}.toml"
         self.folder = home.states / name
         self.trees = self.folder / "trees"
-        self.journal = Journal(self.folder / "log.jsonl", max_bytes=LOG_BYTES)
+        self._journal = Journal(self.folder / "log.jsonl", max_bytes=LOG_BYTES)
         self._state = self.folder / "state.json"
 
     @contextmanager
@@ -95,13 +95,17 @@ class Store:
             return State(), error
 
     def save(self, state: State) -> None:
-        fields = asdict(state)
+        fields = state.to_json()
         saved = {"version": VERSION, "checksum": digest_of(fields), "state": fields}
         write_whole(self._state, json.dumps(saved).encode())
 
     def log(self, event: str, tick: int, fields: Mapping[str, object]) -> None:
         entry = {"version": VERSION, "time": timestamp(time.time()), "gate": self.name}
-        self.journal.append({**entry, "event": event, "tick": tick, **fields})
+        self._journal.append({**entry, "event": event, "tick": tick, **fields})
+
+    def entries(self) -> list[dict[str, Any]]:
+        """The log, oldest first."""
+        return [entry for entry in self._journal if entry.get("version") == VERSION]
 
     def sweep(self, keep: Collection[str]) -> None:
         """Remove the tree files not named in `keep`, and the drafts of ticks that were killed."""

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 from enum import Enum, auto
 
 from typesafe_client import DeadlineError
@@ -46,7 +45,7 @@ class Tick:
         self._mode = mode
         self._job_lock = store.job_lock()
         self._started = time.monotonic()
-        self._seen = Observation()
+        self._seen = Observation({}, {})
         self._fault: Decision | None = None
         self._overlap: Decision | None = None
         self._answer: Decision | None = None
@@ -58,17 +57,21 @@ class Tick:
             self._look()
         except Exception as error:
             self._fault = self._failing_open(error)
+        attempt = self._preview if self._mode is Mode.DRY_RUN else self._commit
         try:
-            attempt = self._preview if self._mode is Mode.DRY_RUN else self._commit
             while (decision := attempt()) is None:
                 self._answer = self._ask()
             return decision
         except OSError as error:
             detail = f"the tick can't be recorded: {error}"
-            unrecorded = Decision(self._store.name, Reason.UNWRITABLE, detail)
-            return self._overlap or masked(self._fault or unrecorded)
+            fault = self._fault or Decision(self._store.name, Reason.UNWRITABLE, detail)
         except Exception as error:
-            return masked(self._failing_open(error))
+            fault = self._fault = self._failing_open(error)
+            with suppress(Exception):  # Once more, with nothing left to do but record it.
+                self.close()
+                self._seen = Observation({}, {})
+                attempt()
+        return masked(fault) if self._overlap is None else self._overlap
 
     def finish(self, *, succeeded: bool, outcome: dict[str, object]) -> None:
         """Record how the job ended. Raises OSError, and the run then stays owed."""
@@ -93,13 +96,11 @@ class Tick:
         gate = self.gate = _definition.load(self._store.definition, known_good=known_good)
         self._seen = observe(gate, self._store, gate.sources, dry_run=self._mode is Mode.DRY_RUN)
         for source, error in self._seen.errors.items():
-            self._fault = self._fault or self._failing_open(error, source.label)
+            self._fault = self._failing_open(error, source.label)
+            break
 
     def _preview(self) -> Decision | None:
-        try:
-            return self._judged(self._store.load(), Moment.now())
-        except StateError as error:
-            return masked(self._failing_open(error))
+        return self._judged(self._store.load(), Moment.now())
 
     def _commit(self) -> Decision | None:
         with self._store.locked():
@@ -131,8 +132,8 @@ class Tick:
         names = [name for s in changed for name in readings[s].changes(state.mark(s.id))]
         if decision.reason is Reason.CHANGED:
             more = f" and {len(names) - 1:,} more" if names[1:] else ""
-            decision = replace(decision, detail=names[0] + more)
-        return masked(replace(decision, changed=tuple(names[:MAX_CHANGES_NAMED])))
+            decision = decision._replace(detail=names[0] + more)
+        return masked(decision._replace(changed=tuple(names[:MAX_CHANGES_NAMED])))
 
     def _ask(self) -> Decision:
         gate = self.gate
@@ -153,7 +154,7 @@ class Tick:
     def _record(self, decision: Decision, now: Moment, alone: bool) -> Decision:
         before = self.state
         if self.gate:
-            before = replace(before, valid_definition=self.gate.digest)
+            before = before._replace(valid_definition=self.gate.digest)
             self._baseline = Baseline(self.gate.digest, now.time, self._seen.marks())
 
         def save(decision: Decision) -> None:
@@ -176,7 +177,7 @@ class Tick:
         except OSError as error:
             if decision.reason.skips:
                 detail = f"the skip can't be logged: {error}"
-                save(decision := replace(decision, reason=Reason.UNWRITABLE, detail=detail))
+                save(decision := decision._replace(reason=Reason.UNWRITABLE, detail=detail))
         if alone and self.gate:
             baselines = filter(None, [self.state.baseline, self.state.earlier, self._baseline])
             digests = {mark["digest"] for held in baselines for mark in held.marks.values()}
@@ -197,4 +198,4 @@ def masked(decision: Decision) -> Decision:
     from typesafe_client.kit.text import one_line
 
     changed = tuple(one_line(redact(name))[:500] for name in decision.changed)
-    return replace(decision, detail=one_line(redact(decision.detail))[:1000], changed=changed)
+    return decision._replace(detail=one_line(redact(decision.detail))[:1000], changed=changed)

@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
+from typing import NamedTuple
 
 from typesafe_client.kit.deadline import Deadline
 
@@ -18,10 +18,9 @@ from .base import Context, Reading
 _LIMIT, _GIVE_UP = 0.8, 0.95
 
 
-@dataclass(frozen=True)
-class Observation:
-    readings: dict[Source, Reading] = field(default_factory=dict)
-    errors: dict[Source, Exception] = field(default_factory=dict)
+class Observation(NamedTuple):
+    readings: dict[Source, Reading]
+    errors: dict[Source, Exception]
 
     def marks(self, *, only_written_by_job: bool = False) -> dict[str, Mark]:
         return {
@@ -63,7 +62,7 @@ def observe(
     for thread in threads:
         thread.join(give_up.remaining)
 
-    seen = Observation()
+    seen = Observation({}, {})
     for source in sources:
         result = results.get(source, SourceError(f"no answer within {give_up.seconds:.3g} s"))
         if isinstance(result, Exception):

@@ -9,10 +9,9 @@ A kind is a module named in `_definition.KINDS`, with two functions:
 import os
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from typesafe_client.kit.deadline import Deadline
 
@@ -25,8 +24,7 @@ SNAPSHOT_CHARS = 6000
 MAX_BYTES = 8 << 20  # of a page, a command's output, or a file that is compared whole
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     gate: Definition
     store: Store
     limit: Deadline
@@ -46,8 +44,7 @@ class Context:
         return source.within is None or Path(path).is_relative_to(self.path(source.within))
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     text: str  # fit to send: the source's end, less secrets and masks
     whole: bool  # whether that is all of the source, or of its tail
     fresh: float  # how many of its last characters cover what changed; infinite if none do

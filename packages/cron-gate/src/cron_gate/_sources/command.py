@@ -26,7 +26,7 @@ def prepare(entry: dict[str, Any]) -> list[str]:
     warnings = make_absolute(entry, "cwd")
     program = os.path.expanduser(words[0])
     if os.path.dirname(program):
-        program = os.path.join(entry["cwd"], program)
+        program = os.path.abspath(os.path.join(entry["cwd"], program))
     if found := shutil.which(program):  # A scheduler's PATH is shorter than a shell's.
         program = os.path.abspath(found)
     else:

@@ -17,8 +17,8 @@ from .._state import Mark
 from .base import SNAPSHOT_CHARS, Context, Excerpt
 
 _STEP = 32  # characters between anchors
-_REACH = 4 * SNAPSHOT_CHARS  # Masking shortens a text, so start with more than can be shown.
-_LOOK_BEHIND = 16_000  # More than any secret, so that one which a cut would split is seen whole.
+_REACH = 2 * SNAPSHOT_CHARS  # Masking shortens a text, so start with more than can be shown.
+_LOOK_BEHIND = 8000  # More than any secret, so that one which a cut would split is seen whole.
 _UNPRINTABLE = r"\x1b\[[0-9;?]*[A-Za-z]|[\x01-\x08\x0b-\x1f\x7f-\x9f]"
 
 _KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".kube"}

@@ -1,12 +1,10 @@
 """Walk a tree, hashing only the files whose size or times have moved."""
 
-import fnmatch
 import os
-import re
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +37,7 @@ class Walk:
         self._entries = 0
         self._pending = [("", self._top)]
         self._covered = [Path(self._top)]
-        self._ignored = _globs(source.ignore)
+        self._ignored = _patterns.globs(source.ignore)
         # Neither the gate's own state nor what the job writes is news.
         self._left_out: defaultdict[str, set[str]] = defaultdict(lambda: {".git"})
         written = [s.target for s in context.gate.sources if s.written_by_job and s.kind in ON_DISK]
@@ -71,7 +69,7 @@ class Walk:
         with _entries(folder) as entries:
             for entry in entries:
                 name = entry.name
-                if name in left_out or (ignored and ignored.match(f"/{label}{name}")):
+                if name in left_out or (ignored and ignored(label + name + _slash(entry))):
                     continue
                 if entry.is_file(follow_symlinks=False):
                     stamps.append(_stamp(name, entry.stat()))
@@ -135,6 +133,10 @@ class Walk:
         return digest(data), settled
 
 
+def _slash(entry: os.DirEntry[str]) -> str:
+    return "/" if entry.is_dir(follow_symlinks=False) else ""
+
+
 def _stamp(name: str, status: os.stat_result) -> str:
     # The change time catches an edit whose modification time was put back.
     return f"{name}/{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
@@ -150,15 +152,3 @@ def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
     finally:
         if descriptor is not None:
             os.close(descriptor)
-
-
-def _globs(patterns: Sequence[str]) -> re.Pattern[str] | None:
-    """As in .gitignore, a pattern with a slash starts at the top; any other, in any folder."""
-    globs = [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
-    rooted = [
-        f"/{glob.lstrip('/')}"
-        if "/" in glob and glob[:3] != "**/"
-        else f"*/{glob.split('/', 1)[-1]}"
-        for glob in globs
-    ]
-    return re.compile("|".join(map(fnmatch.translate, rooted))) if rooted else None

@@ -1,0 +1,177 @@
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+WAIT = "echo started; read line"  # It ends when its input does.
+
+
+@pytest.fixture(autouse=True)
+def job(gates, queue):
+    gates.define("job", sources=[{"file": queue}])
+
+
+@pytest.fixture
+def running(start):
+    def run(script=WAIT):
+        process = start("run", "job", "--force", "--", "sh", "-c", script, stdin=-1)
+        assert process.stdout.readline() == "started\n"
+        return process
+
+    return run
+
+
+def reason(gates, script="true"):
+    return gates.run("job", ["sh", "-c", script]).decision.reason
+
+
+@pytest.mark.parametrize("settings", [{}, {"idle_pattern": "idle"}])
+def test_streams_and_status_pass_through(cli, gates, settings):
+    gates.define("job", **settings)
+    text = "line\n" * 100_000
+    done = cli("run", "job", "--", "sh", "-c", 'cat; echo "$0" >&2; exit 9', "--", input=text)
+    assert (done.returncode, done.stdout, done.stderr) == (9, text, "--\n")
+
+
+def test_a_skip_is_silent_and_force_overrides_it(cli):
+    cli("run", "job", "--", "true")
+    done = cli("run", "job", "--", "echo", "ran")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert cli("run", "job", "--force", "--", "echo", "ran").stdout == "ran\n"
+
+
+def test_the_job_learns_why_it_runs(cli, gates, queue):
+    reason(gates)
+    queue.write_text("approved")
+    script = "echo $CRON_GATE_NAME $CRON_GATE_REASON $CRON_GATE_CHANGED"
+    assert cli("run", "job", "--", "sh", "-c", script).stdout == f"job changed {queue}\n"
+
+
+@pytest.mark.parametrize("words", [["absent"], ["job", "--froce"], ["../job"], []])
+def test_a_mistake_runs_the_job_and_says_so(cli, words):
+    done = cli("run", *words, "--", "echo", "ran")
+    assert (done.returncode, done.stdout) == (0, "ran\n")
+    assert "wake" in done.stderr
+
+
+def test_with_no_job_there_is_only_a_usage_error(cli):
+    assert cli("run", "job").returncode == 2
+
+
+def test_a_job_that_cannot_start_stays_owed(cli, gates):
+    done = cli("run", "job", "--", "./absent")
+    assert done.returncode == 127
+    assert "can't start ./absent" in done.stderr
+    assert reason(gates) == "owed"
+
+
+def test_only_success_clears_a_debt_whatever_the_judge_says(gates, judge):
+    gates.define("job", question="Is there work?")
+    reasons = [reason(gates, script) for script in ("false", "kill -9 $$", "true", "true")]
+    assert reasons == ["first_run", "owed", "owed", "judged_idle"]
+
+
+def test_an_edit_made_during_a_run_is_seen_next_time(gates):
+    reason(gates, "echo approved >> queue.md")
+    assert [reason(gates), reason(gates)] == ["changed", "unchanged"]
+
+
+def test_the_jobs_own_writes_are_not_changes(gates):
+    gates.define("job", sources=[{"file": "log", "written_by_job": True}, {"changed": "."}])
+    reason(gates, "echo ran >> log")
+    assert reason(gates) == "unchanged"
+    Path("log").write_text("a person's note")
+    assert reason(gates) == "changed"
+
+
+def test_a_job_that_reports_its_own_failure_stays_owed(gates):
+    reason(gates, f"'{sys.executable}' -m cron_gate failed job")
+    assert reason(gates) == "owed"
+
+
+def test_the_idle_status_is_a_success(gates):
+    gates.define("job", idle_status=10)
+    assert gates.run("job", ["sh", "-c", "exit 10"]).status == 10
+    assert reason(gates) == "unchanged"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_reaches_the_job_and_the_run_stays_owed(gates, running, number):
+    process = running(f"trap 'echo told; exit 0' TERM HUP; {WAIT}")
+    process.send_signal(number)
+    assert (process.stdout.read(), process.wait()) == ("told\n", 0)
+    assert reason(gates) == "owed"
+
+
+def test_a_job_ended_by_a_signal_gives_the_shells_status(running):
+    process = running()
+    process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tie a child to its parent")
+def test_killing_the_gate_kills_the_job_and_the_run_stays_owed(gates, running):
+    reason(gates)
+    process = running()
+    process.kill()
+    assert process.stdout.read() == ""  # It would block if the job still held the pipe.
+    process.wait()
+    assert reason(gates) == "owed"
+
+
+def test_no_second_job_starts_and_a_hung_one_is_noticed(cli, gates, running):
+    gates.define("job", max_skips=2)
+    process = running()
+    ticks = [cli("run", "job", "--force", "--", "echo", "second") for _ in range(3)]
+    assert [(t.returncode, t.stdout, t.stderr) for t in ticks[:2]] == [(0, "", "")] * 2
+    assert (ticks[2].returncode, ticks[2].stdout) == (75, "")
+    assert "still running after 3 ticks" in ticks[2].stderr
+    assert gates.log()[-1]["reason"] == "still_running"
+    process.communicate("done\n")
+    assert reason(gates) == "unchanged"
+
+
+def test_a_check_during_a_run_wakes_and_leaves_its_debt(gates, running):
+    process = running()
+    assert gates.check("job").reason == "owed"
+    process.terminate()
+    process.wait()
+    assert reason(gates) == "owed"
+
+
+@pytest.mark.parametrize("settings", [{}, {"idle_pattern": "idle"}])
+def test_a_daemon_left_behind_holds_no_lock(gates, settings):
+    gates.define("job", **settings)
+    reason(gates, "sleep 600 & echo $! > pid")
+    try:
+        assert reason(gates) == "unchanged"
+    finally:
+        os.kill(int(Path("pid").read_text()), signal.SIGKILL)
+
+
+def test_fifty_runs_at_once_start_one_job(gates, start):
+    gates.define("job", max_skips=100, timeout=120)
+    reason(gates, "false")
+    ticks = [start("run", "job", "--", "sh", "-c", "echo ran >> runs") for _ in range(50)]
+    assert [tick.wait() for tick in ticks] == [0] * 50
+    assert Path("runs").read_text() == "ran\n"
+    assert gates.list()[0].ticks == 51
+
+
+def test_kill_9_at_any_point_leaves_the_state_whole_and_loses_no_edit(gates, start, queue):
+    job = ["cp", "queue.md", "seen"]
+    gates.run("job", job)
+    began = time.monotonic()
+    start("run", "job", "--force", "--", *job).wait()
+    whole = time.monotonic() - began
+    for step in range(20):
+        queue.write_text(f"edit {step}")
+        process = start("run", "job", "--", *job)
+        time.sleep(whole * (0.4 + step / 25))
+        process.kill()
+        process.communicate()
+        assert gates.run("job", job).decision.reason in ("changed", "owed", "unchanged")
+        assert Path("seen").read_text() == f"edit {step}"

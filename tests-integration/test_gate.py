@@ -1,0 +1,72 @@
+"""The installed gate and client commands, together, against the mock server."""
+
+import resource
+
+import pytest
+
+JOB = ("cron-gate", "run", "job", "--", "printenv", "CRON_GATE_REASON")
+
+
+@pytest.fixture
+def run(user, judge):
+    judge.answer(useful=0.05)
+    (user.folder / "queue.md").write_text("waiting for approval\n")
+    return user.run
+
+
+def test_with_no_key_it_wakes_skips_and_wakes_after_an_edit(run, user):
+    run("cron-gate", "define", "job", "--file", "queue.md")
+    assert [run(*JOB), run(*JOB)] == ["first_run\n", ""]
+    (user.folder / "queue.md").write_text("approved\n")
+    assert [run(*JOB), run(*JOB)] == ["changed\n", ""]
+
+
+def test_it_follows_the_judge_and_the_client_counts_the_cost(run, judge):
+    run("cron-gate", "define", "job", "--file", "queue.md", "--question", "Is there work?")
+    assert [run(*JOB), run(*JOB), run(*JOB, env=judge.env)] == ["first_run\n", "no_judge\n", ""]
+    judge.answer(useful=0.9)
+    assert run(*JOB, env=judge.env) == "judged_useful\n"
+    assert "waiting for approval" in judge.requests[0].json["state"]
+    assert "cron-gate" in run("typesafe", "usage")
+
+
+@pytest.mark.parametrize("backend", ["typesafe", "openrouter", "vercel"])
+def test_a_saved_key_serves_a_scheduler_that_has_no_variables(run, judge, backend):
+    route = ("--backend", backend, "--base-url", judge.url)
+    run("typesafe", "login", *route, stdin=judge.key)
+    run("cron-gate", "define", "job", "--file", "queue.md", "--question", "Is there work?", *route)
+    line = run("cron-gate", "install", "job", "--for", "cron", "--", "echo", "ran")
+    tick = ("sh", "-c", line.split(maxsplit=5)[5])
+    assert [run(*tick), run(*tick)] == ["ran\n", ""]
+    assert judge.requests[-1].route == backend
+
+
+def limit(kind, most):
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+def test_a_disk_that_takes_no_more_wakes_and_leaves_the_state_whole(run):
+    run("cron-gate", "define", "job", "--file", "queue.md")
+    run(*JOB)
+    assert run(*JOB, preexec_fn=limit(resource.RLIMIT_FSIZE, 0)) == "unwritable\n"
+    assert run(*JOB) == ""
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (("--command", "yes"), "broken_source"),
+        (("--file", "/dev/zero"), "broken_source"),
+        (("--file", "huge"), "first_run"),
+        (("--file", "huge:900"), "first_run"),
+        (("--changed", "huge"), "first_run"),
+        (("--file", "slow", "--mask", "(a|aa)+$"), "broken_source"),
+    ],
+    ids=lambda value: value[1] if isinstance(value, tuple) else value,
+)
+def test_an_outsize_source_is_dealt_with_under_a_memory_cap(run, user, source, reason):
+    (user.folder / "slow").write_text("a" * 5000 + "!")
+    with (user.folder / "huge").open("wb") as file:
+        file.truncate(5 << 30)
+    run("cron-gate", "define", "job", *source)
+    assert run(*JOB, preexec_fn=limit(resource.RLIMIT_DATA, 200 << 20)) == f"{reason}\n"
