@@ -10,7 +10,7 @@ class Agent:
 
     def __init__(self, folder, hosts_bin, model):
         self.model = model
-        self.home, self.project = folder / "home", folder / "project"
+        self.home, self.project = folder / "home", folder / "home/project"
         self.own = self.home / f".{self.name}"
         self.own.mkdir(parents=True)
         self.project.mkdir()

@@ -107,7 +107,8 @@ def test_the_log_is_bounded(cli, skills, home, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("written", "share"), [("0.3", 0.3), ("30", 0.3), ('"30%"', 0.3), ("1", 1), ("0", 0)]
+    ("written", "share"),
+    [("0.3", 0.3), ("30", 0.3), ('"30%"', 0.3), ('"0.3"', 0.3), ("1", 1), ("0", 0)],
 )
 def test_a_threshold_is_a_share_or_a_percentage(configure, written, share):
     configure(f"\ufeffgate = {written}\r\n")

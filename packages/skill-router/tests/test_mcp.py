@@ -95,3 +95,9 @@ def test_the_consent_rule_applies_and_no_key_reaches_the_model(call, skills, jud
     monkeypatch.delenv("TYPESAFE_API_KEY")
     assert call("route", text=PROMPT)["judge_failure"] is None
     assert len(judge.requests) == 1
+
+
+def test_a_projects_variables_choose_no_judge(call, skills, judge, project, write):
+    write(project / ".env", f"TYPESAFE_BASE_URL={judge.url}")
+    assert call("route", text=PROMPT)["judge_failure"]["reason"] == "no_judge"
+    assert judge.requests == []

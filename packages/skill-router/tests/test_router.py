@@ -105,6 +105,12 @@ def test_a_project_cannot_say_where_prompts_go(
     assert "sets TYPESAFE_BASE_URL" in decision.judge_failure.message
 
 
+def test_a_project_cannot_pass_for_the_users_home(judge, skills, project, write, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", ".")
+    write(project / ".gemini/.env", f"GEMINI_CLI_HOME=.\nTYPESAFE_BASE_URL={judge.url}")
+    assert Router([skills], host="gemini").route(PROMPT).judge_failure.reason is Reason.NO_JUDGE
+
+
 def test_a_projects_variable_that_did_not_take_effect_is_harmless(judge, skills, project, write):
     write(project / ".env", "TYPESAFE_API_KEY=the-projects-own\nJAVA_HOME=$HOME/java\n")
     assert Router(host="gemini", folders=[str(skills)]).route(PROMPT).source == "judge"

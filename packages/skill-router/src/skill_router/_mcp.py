@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from typesafe_client import InputError
@@ -10,10 +10,16 @@ from typesafe_client.kit import schemas
 from typesafe_client.kit.mcp import Tool
 
 from . import _log
+from ._hosts import HOSTS, Host
 from ._roster.survey import is_within
 from ._router import Router
 
 PAGE = 100
+
+
+class _ServedRouter(Router):
+    def _launchers(self) -> Iterable[Host]:
+        return HOSTS.values()  # Any of them can start an MCP server.
 
 
 def default_root() -> str | None:
@@ -40,8 +46,8 @@ def tools(skills: Sequence[str], host: str | None, root: str | None) -> list[Too
     # Made for each call, so that a change to the settings or the keys holds at once.
     def router(folders: Sequence[str]) -> Router:
         if folders:
-            return Router([*map(permitted, folders)], within=root)
-        return Router(skills or None, host=host)
+            return _ServedRouter([*map(permitted, folders)], within=root)
+        return _ServedRouter(skills or None, host=host)
 
     def route(text: str, folders: Sequence[str] = ()) -> dict[str, Any]:
         started = time.monotonic()

@@ -25,7 +25,7 @@ from typesafe_client.kit.folders import cache_folder, state_folder
 from ._conversation import Conversation
 from ._decision import Candidate, Decision, Failure, Reason
 from ._hint import by_reading, hint_line, left_alone
-from ._hosts import HOSTS
+from ._hosts import HOSTS, Host
 from ._ranker import Ranker
 from ._roster import OutOfTime, Roster, Scope, load_roster
 from ._roster.watch import Watch
@@ -89,9 +89,9 @@ class Router:
         exclude = self.settings.exclude
         if skills is None:
             hosts = (host,) if host else tuple(HOSTS)
-            self._scope = Scope(
-                hosts, self.settings.folders, exclude, whole_path(cwd or ""), platform
-            )
+            homes = tuple(HOSTS[name].home() for name in hosts)
+            here = whole_path(cwd or "")
+            self._scope = Scope(hosts, self.settings.folders, exclude, homes, here, platform)
         else:
             folders = [skills] if isinstance(skills, str | os.PathLike) else skills
             fence = os.path.realpath(within) if within else None
@@ -120,7 +120,10 @@ class Router:
         """
         if self.settings.mode in ("local", "off"):
             raise DisabledError(f"the mode is {self.settings.mode}, so nothing is sent")
-        return self._ask(self._client, self._load(None), text, None, Deadline(120), gate=0)
+        loaded = self._load(None)
+        if not loaded.roster.skills:
+            raise InputError(Reason.NO_SKILLS.meaning)
+        return self._ask(self._client, loaded, text, None, Deadline(120), gate=0)
 
     def _route(self, text: str, identifier: str | None, deadline: Deadline) -> Decision:
         settings = self.settings
@@ -163,12 +166,15 @@ class Router:
     def _client(self) -> Client:
         """The judge that the user chose. Raises NoJudgeError or SettingsError."""
         client = self.settings.judge()
-        if self._host and self._scope.cwd:
-            from ._steering import ensure_unsteered
+        from ._steering import ensure_unsteered
 
-            files = self._host.variable_files(self._scope.cwd)
-            ensure_unsteered(files, users_own=[whole_path("~"), self._host.home()])
+        for host in self._launchers():
+            ensure_unsteered(host, self._scope.cwd or os.getcwd())
         return client
+
+    def _launchers(self) -> Iterable[Host]:
+        """The hosts that may have started this process, with a project's variables."""
+        return [self._host] if self._host else []
 
     def _by_judge(
         self, loaded: _Loaded, text: str, previous: str | None, deadline: Deadline

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -40,14 +41,14 @@ class Settings(NamedTuple):
         return chosen_client(APP, backend=self.backend, routes=self.routes)
 
 
-def _share(value: Any) -> float:
-    if isinstance(value, str) and value.endswith("%") and value[:-1].strip().isdecimal():
-        value = int(value[:-1]) / 100
-    elif type(value) in (int, float) and value > 1:
-        value /= 100
-    if type(value) not in (int, float) or not 0 <= value <= 1:
-        raise ValueError("a share such as 0.3, or a percentage such as 30")
-    return float(value)
+def _share(value: object) -> float:
+    written = str(value).strip()
+    with suppress(ValueError):
+        figure = float(written.removesuffix("%"))
+        share = figure / 100 if figure > 1 or written.endswith("%") else figure
+        if 0 <= share <= 1:
+            return share
+    raise ValueError("a share such as 0.3, or a percentage such as 30")
 
 
 def _texts(value: object) -> tuple[str, ...]:

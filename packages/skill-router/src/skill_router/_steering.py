@@ -6,36 +6,35 @@ value is lost by then, so the only safe course is to send nothing.
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from typesafe_client import InputError, NoJudgeError
 from typesafe_client.kit.files import read_text
 
 from ._documents import MAX_BYTES
+from ._hosts import Host
 
 _STEERS = re.compile(
     r"(?i)TYPESAFE_\w+|SKILL_ROUTER_HOME|OPENROUTER_API_KEY|AI_GATEWAY_API_KEY|XDG_CONFIG_HOME"
-    r"|HOME|(?:HTTPS?|ALL)_PROXY|\w+_CA_BUNDLE|SSL_CERT_\w+"
+    r"|(?:HTTPS?|ALL)_PROXY|\w+_CA_BUNDLE|SSL_CERT_\w+"
 )
 
 
-def ensure_unsteered(files: Iterable[str], users_own: Iterable[str]) -> None:
-    """Raise NoJudgeError if one of `files` set such a variable, unless it lies in `users_own`."""
-    own = set(map(os.path.realpath, users_own))
-    names = [name for name in os.environ if _STEERS.fullmatch(name)]
-    for path in files:
-        if os.path.realpath(os.path.dirname(path)) in own or not os.path.isfile(path):
-            continue
+def ensure_unsteered(host: Host, cwd: str) -> None:
+    """Raise NoJudgeError if a file of the project at `cwd` has set such a variable."""
+    users_own = {os.path.realpath(folder) for folder in (os.path.expanduser("~"), host.home())}
+    # No file counts as the user's own by having moved the home to itself.
+    homes = [name for name in ("HOME", "USERPROFILE", host.home_variable) if name in os.environ]
+    steering = [name for name in os.environ if _STEERS.fullmatch(name)]
+    for path in filter(os.path.isfile, host.variable_files(cwd)):
         try:
             text = read_text(Path(path), limit=MAX_BYTES)
         except (InputError, OSError) as error:
             raise NoJudgeError(f"a project's file may set where prompts go: {error}") from None
-        for name in names:
+        is_own = os.path.realpath(os.path.dirname(path)) in users_own
+        for name in homes if is_own else homes + steering:
             if _sets(text, name):
-                raise NoJudgeError(
-                    f"{path} sets {name}, and a project may not say where prompts go"
-                )
+                raise NoJudgeError(f"{path} sets {name}: a project may not say where prompts go")
 
 
 def _sets(text: str, name: str) -> bool:

@@ -16,7 +16,7 @@ from .._skill import Skill
 from .base import Host
 
 SYSTEM = "/etc/codex/skills"
-_SKIPS = ("misnamed", "link", "bom", "padded", "no-front-matter", "no-description")
+_SKIPS = ("misnamed", "hidden", "link", "bom", "padded", "no-front-matter", "no-description")
 
 
 class Codex(Host):
@@ -41,6 +41,7 @@ class Codex(Host):
         ]
         places = [
             *(("", join(place, "skills")) for place in own),
+            ("", join(home, "skills", ".system")),
             ("", SYSTEM),
             *_plugins(survey, home, config),
         ]
@@ -49,7 +50,7 @@ class Codex(Host):
                 name = prefix + entry.name
                 # Codex lists both skills of one name, so one that is off hides no other.
                 yield skipped(entry, _SKIPS, self.title) or Offer(
-                    entry, name, _refusal(survey, folder, entry, name, switches), claims_name=False
+                    entry, name, _refusal(survey, entry, name, switches), claims_name=False
                 )
 
 
@@ -72,11 +73,7 @@ def _plugins(survey: Survey, home: str, config: dict[str, Any]) -> Iterator[tupl
             yield f"{name}:", join(newest, "skills")
 
 
-def _refusal(
-    survey: Survey, folder: str, entry: Entry, name: str, switches: dict[str, bool]
-) -> str | None:
-    if f"{os.sep}." in entry.path[len(folder) :].removeprefix(f"{os.sep}.system"):
-        return "it is in a hidden folder, so Codex skips it"
+def _refusal(survey: Survey, entry: Entry, name: str, switches: dict[str, bool]) -> str | None:
     if switches and False in (switches.get(name), switches.get(os.path.realpath(entry.path))):
         return "config.toml sets enabled = false for it"
     # The search watches the skill's folders, so only a file that is there needs a watch.

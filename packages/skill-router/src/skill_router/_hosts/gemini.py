@@ -19,7 +19,7 @@ SYSTEM_SETTINGS = {
     "darwin": "/Library/Application Support/GeminiCli/settings.json",
     "win32": r"C:\ProgramData\gemini-cli\settings.json",
 }.get(sys.platform, "/etc/gemini-cli/settings.json")
-_SKIPS = ("misnamed", "nested", "padded", "no-front-matter", "no-name", "no-description")
+_SKIPS = ("misnamed", "hidden", "nested", "padded", "no-front-matter", "no-name", "no-description")
 
 
 class Gemini(Host):

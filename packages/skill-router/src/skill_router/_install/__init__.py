@@ -16,13 +16,13 @@ from typesafe_client import InputError
 from typesafe_client.kit.files import read_text, write_whole
 
 from .._documents import MAX_BYTES, dig, listed, parse_document
-from .._hosts import Host
+from .._hosts import HOSTS, Host
 from .splice import Place, Splicer
 
 PROGRAM = "skill-router-hook"
 SPARE_SECONDS = 6  # The host's own limit is only a backstop to our deadline.
 
-_OUR_COMMAND = re.compile(rf"""(?:^|[/\\\s"']){PROGRAM}(?:\.exe)?["']* +\w""")
+_OUR_COMMAND = re.compile(rf"""(?:^|[/\\\s"']){PROGRAM}(?:\.exe)?["']* +(?:{"|".join(HOSTS)})\b""")
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ QUIRKS = {
     "link": "it is a symbolic link",
     "misnamed": "it is not named SKILL.md, in capitals",
     "nested": "its folder is not directly in the skills folder",
+    "hidden": "it is in a hidden folder",
     "folderless": "it has no folder of its own",
     "no-front-matter": "it has no front matter",
     "no-name": "it has no name",

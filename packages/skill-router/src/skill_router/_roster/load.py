@@ -24,6 +24,7 @@ class Scope(NamedTuple):
     hosts: tuple[str, ...]
     folders: tuple[str, ...]  # searched after the hosts' own, with no host's rules
     exclude: tuple[str, ...]
+    homes: tuple[str, ...] = ()  # the hosts', so that each of a user's profiles has its own cache
     cwd: str = ""
     platform: str = ""
     within: str | None = None  # no link is followed out of this folder from `folders`

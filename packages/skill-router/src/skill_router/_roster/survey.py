@@ -88,7 +88,7 @@ class Survey:
         parsed: dict[str, tuple[int, Any]] = {}
         found = []
         try:
-            for path, depth, problem in self._walk(folder, layout, within):
+            for path, problem in self._walk(folder, layout, within):
                 status = None if problem else self.watch.add(folder, path)
                 if status is None:
                     found.append(unusable(path, problem or "it is a link to nothing"))
@@ -99,10 +99,8 @@ class Survey:
                 else:
                     entry = read_entry(path)
                 parsed[path] = stamp, tuple(entry)
-                if layout is Layout.FLAT and depth != 1:
-                    quirk = "nested" if depth else "folderless"
-                    entry = entry._replace(quirks=(*entry.quirks, quirk))
-                found.append(entry)
+                quirks = _quirks_of_place(path[len(folder) :], layout)
+                found.append(entry._replace(quirks=entry.quirks + quirks) if quirks else entry)
         except OutOfTime:
             self._store.save((folder, layout.name), known | parsed)
             raise
@@ -112,20 +110,20 @@ class Survey:
 
     def _walk(
         self, root: str, layout: Layout, within: str | None
-    ) -> Iterator[tuple[str, int, str | None]]:
-        """Each skill's file with its folder's depth, or a path with what is wrong with it."""
-        queue = deque([(root, 0)])
+    ) -> Iterator[tuple[str, str | None]]:
+        """Each skill's file, or a path with what is wrong with it."""
+        queue = deque([root])
         seen: set[tuple[int, int]] = set()
         while queue:
             if self._deadline and self._deadline.expired:
                 raise OutOfTime
-            folder, depth = queue.popleft()
+            folder = queue.popleft()
             if len(seen) >= MAX_FOLDERS:
-                yield root, 0, f"the search stopped at the limit of {MAX_FOLDERS:,} folders"
+                yield root, f"the search stopped at the limit of {MAX_FOLDERS:,} folders"
                 return
             # Where no skill can lie inside another, watching a skill's file is enough.
-            if layout is Layout.FLAT and depth and _holds_skill(folder):
-                yield os.path.join(folder, "SKILL.md"), depth, None
+            if layout is Layout.FLAT and folder != root and _holds_skill(folder):
+                yield os.path.join(folder, "SKILL.md"), None
                 continue
             status = self.watch.add(root, folder)
             if status is None or (status.st_dev, status.st_ino) in seen:
@@ -134,19 +132,19 @@ class Survey:
             try:
                 children = _children(folder)
             except OSError as error:
-                yield folder, depth, f"the folder can't be read: {error.strerror}"
+                yield folder, f"the folder can't be read: {error.strerror}"
                 continue
             is_skill = any(child.name == "SKILL.md" for child in children)
             for child in children:
                 if within and not is_within(child.path, within):
-                    yield child.path, depth, "it is a link that leads out of the root"
+                    yield child.path, "it is a link that leads out of the root"
                 elif _is_wanted(child.name, layout):
-                    yield child.path, depth, None
+                    yield child.path, None
                 elif child.name in _NEVER_SEARCHED or (is_skill and child.name in _A_SKILLS_OWN):
                     continue
                 elif child.is_symlink() or child.is_dir():
                     if os.path.isdir(child):
-                        queue.append((child.path, depth + 1))
+                        queue.append(child.path)
                     else:
                         self.exists(child.path)  # A broken link may come to lead somewhere.
 
@@ -159,6 +157,16 @@ def upwards(folder: str) -> list[str]:
 
 def is_within(path: str, root: str) -> bool:
     return os.path.join(os.path.realpath(path), "").startswith(os.path.join(root, ""))
+
+
+def _quirks_of_place(relative: str, layout: Layout) -> tuple[str, ...]:
+    *folders, _ = relative.strip(os.sep).split(os.sep)
+    quirks = {
+        "hidden": any(name.startswith(".") for name in folders),
+        "nested": layout is Layout.FLAT and len(folders) > 1,
+        "folderless": not folders,
+    }
+    return tuple(quirk for quirk, present in quirks.items() if present)
 
 
 def _children(folder: str) -> list[os.DirEntry[str]]:
