@@ -23,7 +23,7 @@ from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.folders import cache_folder, state_folder
 
 from ._conversation import Conversation
-from ._decision import Candidate, Decision, Failure, Reason
+from ._decision import Decision, Failure, Reason
 from ._hint import by_reading, hint_line, left_alone
 from ._hosts import HOSTS, Host
 from ._ranker import Ranker
@@ -105,6 +105,7 @@ class Router:
         try:
             return self._route(text, conversation, Deadline(self.settings.timeout))
         except OutOfTime:
+            self._finish_elsewhere()
             return Decision(Reason.INDEXING)
         except Exception as error:
             return Decision(Reason.ERROR, detail=where_it_failed(error))
@@ -112,6 +113,10 @@ class Router:
     def roster(self) -> Roster:
         """The skills that are routed over now, and each file that was left out, with why."""
         return self._load(None).roster
+
+    def ranker(self) -> Ranker:
+        """The built-in ranker over the present roster, for `index` and `eval`."""
+        return self._load(None).ranker
 
     def verdict(self, text: str) -> Verdict:
         """Put both rounds to the judge, whatever the gate, so that any thresholds can be tried.
@@ -138,7 +143,7 @@ class Router:
         conversation = Conversation(self._conversations, identifier)
         previous = conversation.previous if settings.context else None
         # Ranked first, so that it is there to stand in however long the judge takes.
-        decision = _by_ranker(ranker, text, Deadline(deadline.remaining * 0.7))
+        decision = self._by_ranker(ranker, text, Deadline(deadline.remaining * 0.7))
         judged = self._by_judge(loaded, text, previous, deadline)
         if isinstance(judged, Decision):
             decision = judged
@@ -161,6 +166,19 @@ class Router:
             ranker = Ranker(roster.skills, cache=self.cache, model=self.settings.embedding_model)
             loaded = self._loaded = _Loaded(roster, watch, ranker)
         return loaded
+
+    def _by_ranker(self, ranker: Ranker, text: str, deadline: Deadline) -> Decision:
+        candidates, _, finished = ranker.rank(text, deadline=deadline)
+        if not finished:
+            self._finish_elsewhere()
+        if candidates and 0 < candidates[0].score >= self.settings.confidence:
+            return Decision(Reason.FITS, "local", candidates, candidates[0].name)
+        return Decision(Reason.NOTHING_FITS if candidates else Reason.INDEXING, "local", candidates)
+
+    def _finish_elsewhere(self) -> None:
+        from ._finish import start
+
+        start(self._scope, self.cache, self.settings.embedding_model)
 
     @cached_property
     def _client(self) -> Client:
@@ -219,7 +237,7 @@ class Router:
         )
         return Hearing(client, text, previous, deadline).verdict(
             loaded.roster.skills,
-            [Candidate(found.name, found.score) for found in ranking.candidates],
+            ranking.candidates,
             shortlist=self.settings.shortlist,
             excerpt=self.settings.excerpt,
             gate=gate,
@@ -235,16 +253,6 @@ class Router:
 
 def breaker() -> Breaker:
     return Breaker(state_folder(APP) / "breaker.jsonl")
-
-
-def _by_ranker(ranker: Ranker, text: str, deadline: Deadline) -> Decision:
-    ranking = ranker.rank(text, deadline=deadline)
-    candidates = tuple(Candidate(found.name, found.score) for found in ranking.candidates)
-    if ranking.confident:
-        return Decision(Reason.FITS, "local", candidates, candidates[0].name)
-    return Decision(
-        Reason.NOTHING_FITS if ranking.complete else Reason.INDEXING, "local", candidates
-    )
 
 
 def _masked(text: str) -> str:

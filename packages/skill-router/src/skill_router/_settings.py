@@ -11,6 +11,8 @@ from typesafe_client.kit.consent import chosen_client
 from typesafe_client.kit.folders import config_folder
 from typesafe_client.kit.settings import check_settings, flag, number, one_of, read_settings, text
 
+from ._ranker.model import DEFAULT_MODEL, is_folder
+
 if TYPE_CHECKING:
     from typesafe_client import Client
 
@@ -23,6 +25,7 @@ BACKENDS = ("typesafe", "openrouter", "vercel", "chat")
 class Settings(NamedTuple):
     mode: str = "auto"
     backend: str | None = None
+    confidence: float = 0.5
     gate: float = 0.3
     fits: float = 0.4
     shortlist: int = 3
@@ -61,6 +64,7 @@ def _texts(value: object) -> tuple[str, ...]:
 SPEC: dict[str, Any] = {
     "mode": one_of(*MODES),
     "backend": one_of("auto", *BACKENDS),
+    "confidence": _share,
     "gate": _share,
     "fits": _share,
     "shortlist": number(1, 20, whole=True),
@@ -98,4 +102,6 @@ def whole_path(path: str | os.PathLike[str], base: str | os.PathLike[str] = "") 
 def _with_whole_folders(settings: dict[str, Any], base: Path) -> dict[str, Any]:
     if "folders" in settings:
         settings["folders"] = tuple(whole_path(folder, base) for folder in settings["folders"])
+    if is_folder(model := settings.get("embedding_model") or DEFAULT_MODEL):
+        settings["embedding_model"] = whole_path(model, base)
     return settings

@@ -3,7 +3,7 @@
 from typesafe_client.kit.cli import Program, example
 
 from .. import __version__
-from . import config, install, log, mcp, status, suggest
+from . import config, eval, index, install, log, mcp, status, suggest
 
 main = Program(
     "skill-router",
@@ -15,6 +15,8 @@ main = Program(
 for _command in (
     suggest.suggest,
     suggest.skills,
+    index.index,
+    eval.evaluate,
     install.install,
     install.uninstall,
     status.status,

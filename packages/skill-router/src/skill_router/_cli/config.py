@@ -1,6 +1,7 @@
 """`config`."""
 
 import json
+import os
 import tomllib
 from typing import Any
 
@@ -59,6 +60,8 @@ def _in_effect() -> dict[str, Any]:
 
 def _typed(name: str, values: tuple[str, ...]) -> object:
     """What a user means by words on a command line, which has no quotes or brackets."""
+    if name == "embedding_model" and os.path.isdir(folder := whole_path(" ".join(values))):
+        return folder
     if "." in name or SPEC.get(name) is text:
         return " ".join(values)
     try:

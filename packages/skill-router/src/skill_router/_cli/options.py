@@ -1,4 +1,4 @@
-"""The options that say which skills a command is about."""
+"""What the commands share: the options that say which skills they are about."""
 
 import os
 from collections.abc import Callable
@@ -32,6 +32,10 @@ def roster_options(command: _Command) -> _Command:
 
 def router_for(skills: tuple[str, ...], host: str | None, **settings: Any) -> Router:
     return Router(skills or None, host=host, **settings)
+
+
+def shortened(text: str, most: int = 100) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def _folders(context: object, option: object, given: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typesafe_client.kit.cli import example, json_option, print_json, print_tabl
 from typesafe_client.kit.consent import unused_keys
 
 from .._hosts import HOSTS, Host
+from .._ranker.model import find_model, has_extra
 from .._router import breaker
 from .._settings import load_settings, settings_path
 from .options import roster_options, router_for
@@ -38,6 +39,8 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         "unused_keys": unused_keys(client),
         "skills": len(roster.skills),
         "left_out": len(roster.left_out),
+        "tier": "local" if find_model(settings.embedding_model, router.cache) else "base",
+        "confidence": settings.confidence,
         "gate": settings.gate,
         "fits": settings.fits,
         "breaker": {"failures": fuse.failures, "open_for": round(fuse.open_for)},
@@ -91,13 +94,16 @@ def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
     fuse = report["breaker"]
     state = f"open for {fuse['open_for']} s" if fuse["open_for"] else "closed"
     judge = "{backend}, {model} at {base_url}".format_map(report)
+    waiting = ", until `skill-router index` is run" * (report["tier"] == "base" and has_extra())
+    thresholds = "confidence {confidence:.2f}, gate {gate:.2f}, fits {fits:.2f}"
     return [
         ("mode", f"{report['mode']}: {sends}"),
         ("backend", report["no_judge"] or judge),
         ("key", report["key_source"] or "none"),
         *(("", sentence) for sentence in report["unused_keys"]),
         ("roster", "{skills} skills, {left_out} left out".format_map(report)),
-        ("thresholds", "gate {gate:.2f}, fits {fits:.2f}".format_map(report)),
+        ("ranker", f"{report['tier']} tier" + waiting),
+        ("thresholds", thresholds.format_map(report)),
         ("breaker", f"{state}; failures in a row: {fuse['failures']}"),
         *((f"{name} hook", state) for name, state in report["hooks"].items()),
         ("settings", report["settings"]),

@@ -12,7 +12,7 @@ from typesafe_client.kit.text import one_line
 from .. import _log
 from .._decision import Decision
 from .._settings import MODES
-from .options import roster_options, router_for
+from .options import roster_options, router_for, shortened
 
 MAX_STDIN_BYTES = 1 << 20
 
@@ -72,7 +72,7 @@ def skills(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         print_json(roster.to_json())
         return
     if roster.skills:
-        rows = ((skill.name, _shortened(skill.description)) for skill in roster.skills)
+        rows = ((skill.name, shortened(skill.description)) for skill in roster.skills)
         print_table(["skill", "description"], rows)
     else:
         click.echo(
@@ -81,7 +81,3 @@ def skills(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
     if roster.left_out:
         click.echo()
         print_table(["left out", "why"], roster.left_out)
-
-
-def _shortened(text: str, most: int = 100) -> str:
-    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -1,45 +1,108 @@
-"""The built-in ranker: which skill fits a prompt, with no key and nothing sent anywhere."""
+"""The built-in ranker: which skill fits a prompt, with no key and nothing sent anywhere.
 
-from __future__ import annotations
+skills -> Profile -> postings, on a Shelf --.
+text   -> Prompt ---------------------------+-> Shortlist -> Evidence -> Net -> scores
+[local]: skills and text -> Meaning --------'
+"""
 
-import math
-import re
-from collections import Counter, namedtuple
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-TYPE_CHECKING = False
+from typesafe_client import SettingsError
+from typesafe_client.kit.deadline import Deadline
+
+from .._decision import Candidate
+from .._skill import Skill
+from .model import Model, find_model
+from .net import load_net
+from .segment import Damaged
+from .shelf import Progress
+from .shortlist import shortlist, word_shelf
+
 if TYPE_CHECKING:
-    import os
-    from collections.abc import Sequence
+    from .meaning import Meaning
 
-    from typesafe_client.kit.deadline import Deadline
+EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
 
-    from skill_router._skill import Skill
-
-Candidate = namedtuple("Candidate", "name score")
-Ranking = namedtuple("Ranking", "candidates confident tier complete")
+_T = TypeVar("_T")
 
 
-def _words(text: str) -> list[str]:
-    return [word.removesuffix("s") for word in re.findall(r"\w{3,}", text.casefold())]
+class Ranking(NamedTuple):
+    candidates: tuple[Candidate, ...]  # best first; none until the base tier is ready
+    tier: str  # "base" or "local"
+    finished: bool  # if not, `Ranker.build` has work to do
 
 
 class Ranker:
-    def __init__(
-        self,
-        skills: Sequence[Skill],
-        *,
-        cache: str | os.PathLike[str] | None,
-        model: str | None = None,
-    ) -> None:
-        self._skills = skills
+    def __init__(self, skills: Sequence[Skill], *, cache: Path, model: str | None = None) -> None:
+        self._skills, self._cache, self._model = skills, cache, model
+        self._words = word_shelf(cache / "words", skills)
+        self._meaning: Meaning | None = None
+        self._lock = threading.Lock()
 
     def rank(self, text: str, *, limit: int = 5, deadline: Deadline | None = None) -> Ranking:
-        words = set(_words(text))
-        found = []
-        for skill in self._skills:
-            head = set(_words(" ".join([skill.name, skill.description, *skill.tags])))
-            body = Counter(_words(skill.body()))
-            weight = sum((word in head) + 0.2 * body[word] / (body[word] + 2) for word in words)
-            found.append(Candidate(skill.name, 1 - math.exp(-weight / 2)))
-        best = tuple(sorted(found, key=lambda candidate: -candidate.score)[:limit])
-        return Ranking(best, bool(best) and best[0].score > 0.6, "base", True)
+        return self._mending(lambda: self._rank(text, limit, deadline))
+
+    def build(self, progress: Callable[[str], Progress | None] = lambda tier: None) -> str:
+        """Finish the index, and return the tier. Raises SettingsError for a broken model."""
+        self._mending(lambda: self._words.fill(None, progress("base")))
+        if (model := find_model(self._model, self._cache)) is None:
+            return "base"
+        meaning = self._load_meaning(model)
+        self._mending(lambda: meaning.shelf.fill(None, progress("local")))
+        return "local"
+
+    def is_saved(self) -> bool:
+        """False if the cache folder would not take some of the index."""
+        shares = self._words.shares + (self._meaning.shelf.shares if self._meaning else [])
+        return all(os.path.exists(share.segment.path) for share in shares)
+
+    def _rank(self, text: str, limit: int, deadline: Deadline | None) -> Ranking:
+        if not self._words.fill(deadline):
+            return Ranking((), "base", finished=False)
+        meaning = self._usable_meaning()
+        brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
+        nearness = meaning.search(text) if meaning and meaning.shelf.fill(brief) else None
+        tier = "local" if nearness else "base"
+        order, rough, evidence = shortlist(text, self._words, nearness, limit)
+        scores = load_net(tier).scores(evidence) if evidence else []
+        # The rest keep the first pass's order, below the least of the contenders.
+        scale = min(scores) / (2 * rough[order[0]]) if scores else 0
+        scores += [scale * rough[place] for place in order[len(scores) :]]
+        found = map(Candidate, [self._skills[place].name for place in order], scores)
+        best = sorted(found, key=lambda candidate: -candidate.score)[:limit]
+        return Ranking(tuple(best), tier, finished=bool(nearness) or not meaning)
+
+    def _usable_meaning(self) -> "Meaning | None":
+        if self._meaning is None and (model := find_model(self._model, self._cache)):
+            with suppress(SettingsError):  # The base tier stands in, and `index` says why.
+                self._load_meaning(model)
+        return self._meaning
+
+    def _load_meaning(self, model: Model) -> "Meaning":
+        try:
+            from .meaning import Meaning, load_encoder
+
+            encoder = load_encoder(model, model.identity(), self._cache)
+        except Exception as error:  # onnxruntime's and tokenizers' have no other common base.
+            raise SettingsError(
+                f"the model in {model.tokenizer.parent} can't be run ({error}). Delete it to have "
+                "it downloaded again, or change the embedding_model setting"
+            ) from None
+        self._meaning = Meaning(encoder, self._cache / "vectors", self._skills)
+        return self._meaning
+
+    def _mending(self, work: Callable[[], _T]) -> _T:
+        """Do `work`, and again without each damaged file that it meets."""
+        with self._lock:
+            while True:
+                try:
+                    return work()
+                except Damaged as damage:
+                    self._words.forget(damage.path)
+                    if self._meaning:
+                        self._meaning.shelf.forget(damage.path)

@@ -28,17 +28,19 @@ FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-# The commonest ones of Spanish, Portuguese, French, German, Italian and Russian, as `words` gives
-# them, less those that are English words too.
+# The commonest ones of Spanish, Portuguese, French, German, Italian, Russian and Chinese, as
+# `words` gives them, less those that are common in English too.
 FOREIGN_FUNCTION_WORDS = frozenset(
     """
     al alla auch auf aus avec bitte ce ces cette che como con cual da dans das de dei del della dem
     der des di diese diesen dieses du ein eine einem einen el em en es esse est esta estas este esto
-    estos et favor fuer ich il im isso ist je la las le les lo los mais meine meinen mes meu mi mich
+    estos et favor fur ich il im isso ist je la las le les lo los mais meine meinen mes meu mi mich
     minha mio mir mis mit moi mon na nao nicht oder os ou para pas por pra puedes que questa questo
     qui se sie sobre su sur um uma un una und une vom von vous wie zu zum zur
     а без бы в все вы да для до же за и из или к как ли мне мои моя мы на не но о об от по
     пожалуиста при с так то ты у что эти это этого этои этом этот эту я
+    一下 一个 一些 不是 不要 为什 什么 今天 他们 但是 你们 可以 因为 如何 如果 就是 已经 帮我 怎么
+    我们 所以 或者 没有 然后 现在 请问 还是 这个 这些 这样 那个 需要
     """.split()  # noqa: SIM905
 )
 
@@ -78,7 +80,8 @@ def stems(text: str) -> list[str]:
 def stems_of(word: str) -> tuple[str, ...]:
     """None for a function word, and each two characters of an unspaced run."""
     if is_unspaced(word):
-        return tuple(word[start : start + 2] for start in range(len(word) - 1))
+        pairs = (word[start : start + 2] for start in range(len(word) - 1))
+        return tuple(pair for pair in pairs if pair not in FOREIGN_FUNCTION_WORDS)
     is_hiragana = "\u3041" <= word[0] <= "\u309f"  # Japanese writes its grammar in it.
     if len(word) < 2 or is_hiragana or word in FUNCTION_WORDS or word in FOREIGN_FUNCTION_WORDS:
         return ()

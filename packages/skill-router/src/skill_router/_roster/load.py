@@ -1,9 +1,6 @@
 """Get a scope's roster: from the cache while nothing has changed, else from the disk."""
 
-import json
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +11,7 @@ from .._skill import Skill
 from .entry import unusable
 from .roster import LeftOut, Offer, Roster, settle, skipped
 from .store import Store
-from .survey import Layout, OutOfTime, Survey
+from .survey import Layout, Survey
 from .watch import Watch
 
 
@@ -31,7 +28,7 @@ class Scope(NamedTuple):
 
 
 def load_roster(scope: Scope, cache: Path, deadline: Deadline | None) -> tuple[Roster, Watch]:
-    """Raises OutOfTime, having left the rest of the work to a process of its own."""
+    """Raises OutOfTime."""
     store = Store(cache / "rosters")
     if saved := store.load(scope):
         watch, (skills, left_out, unlisted) = Watch(*saved[0]), saved[1]
@@ -43,11 +40,7 @@ def load_roster(scope: Scope, cache: Path, deadline: Deadline | None) -> tuple[R
             ), watch
 
     survey = Survey(scope.cwd, scope.platform, store, deadline)
-    try:
-        roster = settle(_offers(scope, survey), scope.exclude)
-    except OutOfTime:
-        _finish_elsewhere(scope, cache)
-        raise
+    roster = settle(_offers(scope, survey), scope.exclude)
     plain = [*map(tuple, roster.skills)], [*map(tuple, roster.left_out)], roster.unlisted
     store.save(scope, (tuple(survey.watch), plain))
     return roster, survey.watch
@@ -65,12 +58,3 @@ def _offers(scope: Scope, survey: Survey) -> Iterator[Offer]:
             yield Offer(unusable(folder, ""), "", "there is no such folder")
         for entry in survey.entries(folder, Layout.DEEP, within=scope.within):
             yield skipped(entry, ["no-front-matter"]) or Offer(entry, entry.name)
-
-
-def _finish_elsewhere(scope: Scope, cache: Path) -> None:
-    from subprocess import DEVNULL, Popen
-
-    # -P: the working folder is some project's, and must not supply modules.
-    command = [sys.executable, "-P", "-m", __package__, str(cache), json.dumps(scope)]
-    with suppress(OSError):
-        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)

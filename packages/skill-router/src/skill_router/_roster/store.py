@@ -55,11 +55,15 @@ def drop_old_files(folder: Path, seconds: float) -> None:
                     os.unlink(file)
 
 
-def _signed(key: object) -> str:
+def edition() -> str:
+    """Another release may read the same files by other rules, and another Python write others."""
     from .. import __version__
 
-    # Another release may read the same files by other rules.
-    return ascii((VERSION, __version__, sys.version_info[:2], key))
+    return f"{VERSION}-{__version__}-{sys.implementation.cache_tag}"
+
+
+def _signed(key: object) -> str:
+    return ascii((edition(), key))
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
