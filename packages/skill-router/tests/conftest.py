@@ -29,6 +29,8 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("SKILL_ROUTER_HOME", str(home / "router"))
     monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(home / "client"))
+    # Even with the [local] extra installed, these tests download nothing.
+    monkeypatch.setattr("skill_router._cli.index.has_extra", lambda: False)
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable))
     return home
 

@@ -1,4 +1,7 @@
-"""Put each labelled row to rosters of several sizes, and collect what the ranker would see."""
+"""Put each labelled row to rosters of several sizes, and collect what the ranker would see.
+
+Run as a script, it fetches the benchmark's roster and the model, and prints their folders.
+"""
 
 import json
 import random
@@ -41,7 +44,7 @@ class Case(NamedTuple):
     row: Row
     size: int | None  # None for the whole roster
     form: str  # one of FORMS
-    twist: str  # "", "without" the right skill, or with the "nearest" wrong one for certain
+    twist: str  # if any, the "nearest" wrong skill is there for certain, "without" the right one
     contenders: list[str]
     evidence: object
 
@@ -85,14 +88,16 @@ def cases(rows, tier):
         yield whole
         for form in FORMS[1:]:
             yield _case(row, tier, roster(name, form), None, form, "")
+        # Few skills seldom share a word with a prompt by chance, but the net must see it happen.
         twist = "without" if row.right else "nearest"
-        plans = [*((size, "") for size in SIZES), (draw.choice(SIZES), twist), (None, twist)]
-        for size, twist in plans[: None if row.right else -1]:
-            form = draw.choice(FORMS)
+        plans = [(size, kind) for size in SIZES for kind in ("", twist)]
+        for size, twist in [*plans, *[(None, "without")] * bool(row.right)]:
+            form = "whole" if (size, twist) == (12, "") else draw.choice(FORMS)
             if row.roster == ANY_ROSTER and not twist:
                 name = draw.choice(rosters)
             skills = roster(BENCHMARK if twist and row.roster == ANY_ROSTER else name, form)
-            kept = {"": row.right[:1], "nearest": whole.contenders[:1], "without": ()}[twist]
+            nearest = [name for name in whole.contenders if name not in row.right]
+            kept = (nearest if twist else row.right)[:1]
             others = [skill for skill in skills if skill.name not in (*row.right, *kept)]
             chosen = [skill for skill in skills if skill.name in kept]
             chosen += draw.sample(others, min(len(others), (size or len(skills)) - len(chosen)))
@@ -155,3 +160,7 @@ def _skill_file(name, description, body=""):
 
 def json_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+if __name__ == "__main__":
+    print(roster_folder(BENCHMARK, "whole"), fetch_model(None, CACHE).tokenizer.parent, sep="\n")

@@ -6,7 +6,7 @@ Usage: python fit.py [COOKBOOK.jsonl] [--tier base|local] [--save]
 import argparse
 import json
 import math
-from functools import partial
+from collections import Counter
 from pathlib import Path
 
 import torch
@@ -15,20 +15,28 @@ from network import fit
 
 from skill_router._eval.labels import Labelled
 from skill_router._eval.measures import Outcome, measure
-from skill_router._ranker.net import FOLDER
+from skill_router._ranker.net import FOLDER, Net
 from typesafe_client.kit.cli import print_table
 
-# The limit is 0.05. The margin is for the luck of any hundred rows.
-NEEDLESS = 0.03
+# For needless hints. The margin between them is for the luck of any hundred rows.
+AIM, LIMIT = 0.03, 0.05
 # How much a case counts in fitting. Bare skills give less evidence, so silence is worth more there.
-BY_TWIST = {"without": 0.08, "nearest": 0.5}
+BY_TWIST = {"without": 0.04, "nearest": 0.4}
 BY_FORM = {"whole": 0.7, "untagged": 0.5, "bare": 0.8}
-SMALL_ROSTER, BARE_AND_COVERED = 0.35, {"base": 0.4, "local": 0.25}
+SMALL_ROSTER = 0.25
+BARE_AND_FOUND = {"base": 0.35, "local": 0.25}
+VOTERS = {"base": 2, "local": 4}  # The base tier has the less time.
 
 
-def weigh(tier, case):
-    weight = BY_TWIST.get(case.twist) or (SMALL_ROSTER if case.size else BY_FORM[case.form])
-    return weight * (BARE_AND_COVERED[tier] if case.form == "bare" and case.right else 1)
+def fit_tier(some_cases, tier):
+    def weigh(case):
+        weight = BY_TWIST.get(case.twist) or (SMALL_ROSTER if case.size else BY_FORM[case.form])
+        if case.row.roster == "world" and not case.right:
+            return weight * 3  # So few rows must teach all that is known of other languages.
+        is_found = case.contenders[0] in case.right
+        return weight * (BARE_AND_FOUND[tier] if case.form == "bare" and is_found else 1)
+
+    return fit(some_cases, weigh, VOTERS[tier])
 
 
 def best(net, case):
@@ -39,23 +47,28 @@ def best(net, case):
 
 def cross_validate(all_cases, tier):
     for fold in range(FOLDS):
-        net = fit([case for case in all_cases if case.row.fold != fold], partial(weigh, tier))
+        net = Net(fit_tier([case for case in all_cases if case.row.fold != fold], tier))
         yield from (best(net, case) for case in all_cases if case.row.fold == fold)
 
 
 def threshold(results):
-    """The lowest score that keeps to NEEDLESS, over all uncovered rows in everyday's mix."""
+    """The lowest score that keeps to the limit on each benchmark file, and to AIM overall.
+
+    Overall is all our uncovered rows for that roster, each kind weighted as in the everyday file.
+    """
     uncovered = [
-        (case.row, score)
+        (score, case.row)
         for case, score, _ in results
         if case.row.roster in (BENCHMARK, ANY_ROSTER) and not case.row.right and is_plain(case)
     ]
-    mix = [row.kind for row, _ in uncovered if row.file == "everyday"]
-    kinds = [row.kind for row, _ in uncovered]
-    share = 0
-    for row, score in sorted(uncovered, key=lambda pair: -pair[1]):
-        share += mix.count(row.kind) / len(mix) / kinds.count(row.kind)
-        if share > NEEDLESS:
+    kinds = Counter(row.kind for _, row in uncovered)
+    mix = Counter(row.kind for _, row in uncovered if row.file == "everyday")
+    files = Counter(row.file for _, row in uncovered)
+    overall, by_file = 0, Counter()
+    for score, row in sorted(uncovered, reverse=True):
+        overall += mix[row.kind] / mix.total() / kinds[row.kind]
+        by_file[row.file] += 1 / files[row.file]
+        if overall > AIM or max(by_file["cookbook"], by_file["everyday"]) > LIMIT:
             return score + 1e-6
 
 
@@ -79,8 +92,11 @@ def slices():
     yield "ours, descriptions only", of([BENCHMARK, ANY_ROSTER], form="bare")
     for size in SIZES:
         yield f"rosters of {size}", sized(size)
-    yield "three other rosters", of(["clawdbot", "adclaw", "workbench"])
+    for file in every[:2]:
+        yield f"{file}, rosters of 12", of([file], size=12)
+    yield "four other rosters", of(["clawdbot", "adclaw", "workbench", "studio"])
     yield "a roster in other languages", of(["world"])
+    yield "a few skills, the nearest among them", lambda case: case.twist == "nearest"
     yield "the right skill taken away", lambda case: case.twist == "without" and not case.size
 
 
@@ -113,9 +129,9 @@ def main():
         headers = [f"{tier}, cross-validated", "rows", "top-1", "right", "wrong", "needless"]
         print_table(headers, report(results, least))
         if arguments.save:
-            net = fit(all_cases, partial(weigh, tier))
-            net = net._replace(shift=round(math.log(least / (1 - least)), 4))
-            text = json.dumps(net._asdict(), separators=(",", ":"))
+            shift = round(math.log(least / (1 - least)), 4)
+            weights = fit_tier(all_cases, tier)._replace(shift=shift)
+            text = json.dumps(weights._asdict(), separators=(",", ":"))
             Path(FOLDER, f"{tier}.json").write_text(f"{text}\n")
 
 

@@ -1,4 +1,4 @@
-"""The ranker's net in torch: fit it, and hand it over as the router's own `Net`."""
+"""The ranker's net in torch: fit it, and hand it over as the router's own `Weights`."""
 
 import math
 from collections import Counter
@@ -6,55 +6,58 @@ from collections import Counter
 import torch
 from torch import nn
 
+from skill_router._ranker.lanes import ONE
 from skill_router._ranker.lexicon import look_up
-from skill_router._ranker.net import Net
+from skill_router._ranker.net import Weights
 from skill_router._ranker.shortlist import CONTENDERS
 from skill_router._ranker.text import FUNCTION_WORDS, stem
 
-VOTERS, TERM_UNITS, UNITS = 2, 16, 16
+UNITS = 16  # in each layer of each voter
 COMMON_WORDS, WORD_PENALTY = 200, 1e-3
-EPOCHS, BATCH, RATE, DECAY = 10, 256, 0.012, 0.1
+EPOCHS, BATCH, RATE, DECAY = 8, 320, 0.012, 0.1
 
 
 class Network(nn.Module):
     """The voters side by side. They share no weight and no loss, only the batches."""
 
-    def __init__(self, term, match, overall, words):
+    def __init__(self, term, match, overall, words, voters):
         super().__init__()
-        inputs = 2 * TERM_UNITS + overall + 1
-        self.term = nn.Linear(term, VOTERS * TERM_UNITS)
-        self.match = nn.Linear(match, VOTERS * TERM_UNITS, bias=False)
-        self.units = nn.Parameter(torch.randn(VOTERS, UNITS, inputs) / math.sqrt(3 * inputs))
-        self.output = nn.Parameter(torch.randn(VOTERS, UNITS) / math.sqrt(3 * UNITS))
-        self.direct = nn.Linear(overall, VOTERS)
+        inputs = 2 * UNITS + overall + 1
+        self.term = nn.Linear(term, voters * UNITS)
+        self.match = nn.Linear(match, voters * UNITS, bias=False)
+        self.units = nn.Parameter(torch.randn(voters, UNITS, inputs) / math.sqrt(3 * inputs))
+        self.output = nn.Parameter(torch.randn(voters, UNITS) / math.sqrt(3 * UNITS))
+        self.direct = nn.Linear(overall, voters)
         self.words = nn.Parameter(torch.zeros(words))
 
     def forward(self, terms, matches, owner, overall, said):
         """Logits by case, contender and voter. `owner` is each term's case."""
         units = (self.term(terms)[:, None] + self.match(matches)).relu()
         sums = torch.zeros(len(overall), *units.shape[1:]).index_add(0, owner, units)
-        sums = sums.unflatten(-1, (VOTERS, TERM_UNITS))
+        sums = sums.unflatten(-1, (-1, UNITS))
         means = sums / owner.bincount()[:, None, None, None]
-        shared = nn.functional.pad(overall, (0, 1), value=1)[:, :, None].expand(-1, -1, VOTERS, -1)
+        shared = nn.functional.pad(overall, (0, 1), value=1)[:, :, None].expand(*sums.shape[:3], -1)
         inputs = torch.cat([sums.log1p(), means, shared], -1)
         hidden = torch.einsum("bcvi,vui->bcvu", inputs, self.units).relu()
         prior = (said @ self.words)[:, None, None]
         return (hidden * self.output).sum(-1) + self.direct(overall) + prior
 
-    def as_net(self, words):
-        return Net(
-            term_bias=_plain(self.term.bias),
-            by_term=_plain(self.term.weight.T),
-            by_match=_plain(self.match.weight.T),
-            voters=list(zip(_plain(self.units), _plain(self.output / VOTERS), strict=True)),
-            direct=_plain(self.direct.weight.mean(0)),
+    def weights(self, words):
+        """As one wide net, in which a voter's second layer sees only its own first."""
+        sums, means, shared = self.units.transpose(1, 2).tensor_split([UNITS, 2 * UNITS], 1)
+        pooled = [torch.block_diag(*sums), torch.block_diag(*means), torch.hstack([*shared])]
+        return Weights(
+            by_term=_fixed(torch.vstack([self.term.weight.T, self.term.bias])),
+            by_match=_fixed(self.match.weight.T),
+            by_pooled=_fixed(torch.vstack(pooled)),
+            output=_plain(self.output.flatten() / len(self.output)),
+            direct=_plain(torch.vstack([self.direct.weight.T, self.direct.bias]).mean(1)),
             by_word=dict(zip(words, _plain(self.words), strict=True)),
-            bias=_plain(self.direct.bias.mean()),
             shift=0,
         )
 
 
-def fit(cases, weigh):
+def fit(cases, weigh, voters):
     """`weigh` says how much a case counts."""
     cases = [case for case in cases if case.evidence]
     words = _common_words({case.row.text: case.evidence.words for case in cases}.values())
@@ -72,7 +75,7 @@ def fit(cases, weigh):
     weights = torch.tensor([weigh(case) for case in cases])
 
     torch.manual_seed(0)
-    network = Network(terms.shape[-1], matches.shape[-1], overall.shape[-1], len(words))
+    network = Network(terms.shape[-1], matches.shape[-1], overall.shape[-1], len(words), voters)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY)
     steps = EPOCHS * math.ceil(len(cases) / BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps)
@@ -92,7 +95,7 @@ def fit(cases, weigh):
             loss.backward()
             optimiser.step()
             schedule.step()
-    return network.as_net(words)
+    return network.weights(words)
 
 
 def _common_words(prompts):
@@ -117,3 +120,7 @@ def _right(case):
 
 def _plain(tensor):
     return tensor.detach().double().round(decimals=4).tolist()
+
+
+def _fixed(tensor):
+    return (tensor.detach() * ONE).round().int().tolist()

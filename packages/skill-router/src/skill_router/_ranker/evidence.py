@@ -12,11 +12,13 @@ from .lexicon import UNKNOWN
 from .postings import Spread
 from .profile import USUAL_STEMS, Profile
 from .prompt import Prompt, Term
-from .text import is_unspaced, spellings
+from .text import is_unspaced
 
 LARGEST_FITTED = 176  # skills; a larger roster is told to the net as this one
 
 Figures = Sequence[float]
+
+_UNUSED = (0,) * 12
 
 
 class Contender(NamedTuple):
@@ -74,30 +76,47 @@ def _of_term(term: Term, spread: Spread) -> Figures:
 
 
 def _of_match(term: Term, spread: Spread, skill: Profile) -> Figures:
-    stem, related = term.stem, term.word.related
-    weight, count = skill.weight(stem), skill.body.get(stem, 0)
-    phrases = (f" {term.before} {stem} ", f" {stem} {term.after} ") if weight else ()
-    joined = [stem + term.after] * bool(term.after) + [term.before + stem] * bool(term.before)
-    in_body = [skill.weight(other) * related[other] for other in related.keys() & skill.body.keys()]
-    is_short = stem in skill.name or stem in skill.description
+    weight = skill.weights.get(term.stem)
+    return (*(_of_use(term, spread, skill, weight) if weight else _UNUSED), *_of_kin(term, skill))
+
+
+def _of_use(term: Term, spread: Spread, skill: Profile, weight: float) -> Figures:
+    """Where the skill has the term itself."""
+    stem, name, used = term.stem, skill.name, skill.weights
+    before, after = f" {term.before} {stem} ", f" {stem} {term.after} "
     return (
         weight,
-        weight and weight / max(weight, spread.best_weight),
-        stem in skill.name,
-        (stem in skill.name) / (len(skill.name) or 1),
+        weight / max(weight, spread.best_weight),
+        stem in name,
+        stem in name and 1 / len(name),
         stem in skill.description,
         stem in skill.description[:5],
         stem in skill.tags,
         stem in skill.headings,
         stem in skill.opening,
-        math.log1p(count) / 3,
-        any(phrase in skill.short_text for phrase in phrases),
-        count > 0 and any(phrase in skill.body_text for phrase in phrases),
-        max(1.0 * (stem in skill.aliases), 0, *map(skill.weight, joined)),
-        not is_short and not skill.aliases.isdisjoint(spellings(stem)),
-        max(map(related.__getitem__, related.keys() & skill.name), default=0),
-        max(map(related.__getitem__, related.keys() & skill.description), default=0),
-        max(in_body, default=0),
+        math.log1p(skill.counts.get(stem, 0)) / 3,
+        before in skill.short_text or after in skill.short_text,
+        (term.before in used and before in skill.body_text)
+        or (term.after in used and after in skill.body_text),
+    )
+
+
+def _of_kin(term: Term, skill: Profile) -> Figures:
+    """Where it has the term run into a neighbour or spelled otherwise, or a related word."""
+    related, aliases = term.word.related, skill.aliases
+    in_name = in_description = in_body = 0.0
+    for other in related.keys() & skill.weights.keys():
+        in_body = max(in_body, related[other] * skill.weights[other])
+        if other in skill.name:
+            in_name = max(in_name, related[other])
+        if other in skill.description:
+            in_description = max(in_description, related[other])
+    return (
+        term.stem in aliases or max([skill.weights.get(each, 0) for each in term.joined]),
+        not aliases.isdisjoint(term.spellings),
+        in_name,
+        in_description,
+        in_body,
     )
 
 

@@ -1,8 +1,7 @@
 """Weigh the evidence. `training/fit.py` makes the weights, with the same sums in torch.
 
-A small layer looks at each term beside each contender, and a second at their sum and the overall
-figures. Several such nets, fitted apart, vote. It is plain Python, as numpy takes longer to import
-than the hook takes to run.
+One layer looks at each term beside each contender. A second looks at the sum of that over the
+terms, and at the overall figures.
 """
 
 import json
@@ -13,63 +12,54 @@ from operator import add, mul
 from typing import NamedTuple
 
 from .evidence import Evidence, Figures
+from .lanes import Layer
 
 FOLDER = os.path.join(os.path.dirname(__file__), "data")
 
-Matrix = list[list[float]]
+Matrix = list[list[int]]  # as a Layer takes it
 
 
-class Net(NamedTuple):
-    """The voters side by side. A matrix by input has a row for each input."""
+class Weights(NamedTuple):
+    """A layer's last row is its bias, where its inputs end in 1."""
 
-    term_bias: list[float]
     by_term: Matrix
     by_match: Matrix
-    voters: list[tuple[Matrix, list[float]]]  # a matrix by unit, and the output's weights
+    by_pooled: Matrix
+    output: list[float]
     direct: list[float]  # from the overall figures straight to the output
     by_word: dict[str, float]  # for common words, such as "thanks", whatever the skill
-    bias: float
     shift: float  # moves the score at which we speak to one half
+
+
+class Net:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self._term, self._match, self._pooled = map(Layer, weights[:3])
 
     def scores(self, evidence: Evidence) -> list[float]:
         """For each contender, from 0 to 1."""
-        terms = [_plus(self.term_bias, self.by_term, term) for term in evidence.terms]
-        prior = self.bias + sum(self.by_word.get(word, 0) for word in sorted(evidence.words))
+        by_word, scale = self._weights.by_word, math.exp(self._weights.shift)
+        prior = math.fsum([by_word[word] for word in evidence.words if word in by_word])
+        terms = [self._term.apply((*term, 1)) for term in evidence.terms]
         odds = [
-            math.exp(min(prior + self._vote(terms, matches, overall), 30))
+            math.exp(min(prior + self._logit(terms, matches, (*overall, 1)), 30))
             for matches, overall in zip(evidence.matches, evidence.overall, strict=True)
         ]
-        rest = [1 + sum(odds) - own for own in odds]  # The 1 is for no skill at all.
-        scale = math.exp(self.shift)
-        return [own / (own + others * scale) for own, others in zip(odds, rest, strict=True)]
+        total = 1 + sum(odds)  # The 1 is for no skill at all.
+        return [own / (own + (total - own) * scale) for own in odds]
 
-    def _vote(self, terms: Matrix, matches: list[Figures], overall: Figures) -> float:
-        units = zip(*map(_plus, terms, [self.by_match] * len(terms), matches), strict=True)
-        sums = [sum([value for value in unit if value > 0]) for unit in units]
-        width = len(sums) // len(self.voters)
-        vote = _dot(self.direct, overall)
-        for number, (by_unit, output) in enumerate(self.voters):
-            own = sums[number * width : (number + 1) * width]
-            inputs = [*map(math.log1p, own), *(each / len(terms) for each in own), *overall, 1]
-            vote += _dot(output, [*(max(0, _dot(unit, inputs)) for unit in by_unit)])
-        return vote
+    def _logit(self, terms: list[int], matches: list[Figures], overall: Figures) -> float:
+        sums = self._match.rectified_sum(map(add, terms, map(self._match.apply, matches)))
+        pooled = [*map(math.log1p, sums), *[each / len(terms) for each in sums], *overall]
+        units = self._pooled.rectified_sum([self._pooled.apply(pooled)])
+        return _dot(self._weights.output, units) + _dot(self._weights.direct, overall)
 
 
 @cache
 def load_net(tier: str) -> Net:
     with open(os.path.join(FOLDER, f"{tier}.json"), "rb") as file:
-        return Net(**json.load(file))
+        return Net(Weights(**json.load(file)))
 
 
-def _plus(start: list[float], by_input: Matrix, inputs: Figures) -> list[float]:
-    for value, row in zip(inputs, by_input, strict=True):
-        if value == 1:
-            start = [*map(add, start, row)]
-        elif value:
-            start = [each + value * weight for each, weight in zip(start, row)]  # noqa: B905
-    return start
-
-
-def _dot(weights: list[float], inputs: Figures) -> float:
-    total: float = sum(map(mul, weights, inputs))
-    return total
+def _dot(weights: Figures, inputs: Figures) -> float:
+    return math.fsum(map(mul, weights, inputs))

@@ -10,12 +10,12 @@ from .lexicon import UNKNOWN
 from .profile import Profile
 from .prompt import Term
 from .shelf import ABSENT, Share
-from .text import spellings
 
 STEMS_A_BUCKET = 8
 # A roster of ten says little of which words are rare, so this many typical skills are added to it.
 TYPICAL_SKILLS = 20
 RAREST = 1 / 500
+FEW_TERMS = 8  # With more, a skill is found without running neighbours together.
 
 _FULL = 255  # A weight takes one byte.
 _SUGGESTED = "+"
@@ -33,7 +33,7 @@ def buckets(records: list[Any]) -> list[dict[str, bytes]]:
     """For each stem, its skills' numbers and weights in turn, filed by the stem's checksum."""
     postings: dict[str, array[int]] = defaultdict(lambda: array("H"))
     for number, profile in enumerate(map(Profile._make, records)):
-        for stem, weight in profile.uses():
+        for stem, weight in profile.weights.items():
             postings[stem].extend((number, round(weight * _FULL)))
         for stem, weight in profile.suggests():
             postings[_SUGGESTED + stem].extend((number, round(weight * _FULL)))
@@ -49,10 +49,10 @@ def search(shares: list[Share], skills: int, terms: list[Term]) -> tuple[list[fl
     for term in terms:
         used, suggested = _postings(shares, term.stem)
         if term.word is UNKNOWN:
-            for key in spellings(term.stem):
+            for key in term.spellings:
                 suggested |= _postings(shares, key)[1]
-        if term.after and (joined := _postings(shares, term.stem + term.after)[0]):
-            suggested |= joined
+        if term.after and len(terms) <= FEW_TERMS:
+            suggested |= _postings(shares, term.joined[1])[0]
         share = (len(used) + TYPICAL_SKILLS * term.word.in_skills) / (skills + TYPICAL_SKILLS)
         rarity = math.log(max(share, RAREST)) / math.log(RAREST)
         spreads.append(Spread(rarity, len(used), max(used.values(), default=0) / _FULL))

@@ -22,19 +22,27 @@ class Profile(NamedTuple):
     description: list[str]
     tags: set[str]
     headings: set[str]
-    opening: dict[str, int]
-    body: dict[str, int]
+    opening: set[str]
+    counts: dict[str, int]  # in the body
     length: int
+    weights: dict[str, float]  # how much the skill is about each stem that it uses, from 0 to 1
     aliases: set[str]  # of the three short fields: spelling keys, and neighbours run together
     short_text: str  # the stems in order, for phrases
     body_text: str
 
     @classmethod
     def of(cls, skill: Skill) -> Self:
-        name, description = stems(skill.name), stems(skill.description)
-        tags = stems(" ".join(skill.tags))
         text = skill.body()[:BODY_CHARS]
-        body = stems(text)
+        name, description, body = stems(skill.name), stems(skill.description), stems(text)
+        tags, headings = stems(" ".join(skill.tags)), stems(" ".join(_HEADING.findall(text)))
+        counts, opening = Counter(body), Counter(body[:OPENING_STEMS])
+
+        a_use = 0.8 / (1 + len(body) / USUAL_STEMS)
+        points = {stem: a_use * count + min(opening[stem], 2) / 2 for stem, count in counts.items()}
+        for field, worth in (name, 3), (description, 2), (tags, 1.5), (headings, 0.5):
+            for stem in set(field):
+                points[stem] = points.get(stem, 0) + worth
+
         short = [*name, *description, *tags]
         aliases = {key for stem in short for key in spellings(stem)}
         aliases.update(map("".join, pairwise(name)), map("".join, pairwise(description)))
@@ -42,37 +50,21 @@ class Profile(NamedTuple):
             name,
             description,
             set(tags),
-            set(stems(" ".join(_HEADING.findall(text)))),
-            dict(Counter(body[:OPENING_STEMS])),
-            dict(Counter(body)),
+            set(headings),
+            set(opening),
+            dict(counts),
             len(body),
+            {stem: earned / (earned + 2) for stem, earned in points.items()},
             aliases,
             f" {' '.join(short)} ",
             f" {' '.join(body)} ",
         )
 
-    def weight(self, stem: str) -> float:
-        """How much the skill is about a stem, from 0 to 1."""
-        evidence = (
-            3 * (stem in self.name)
-            + 2 * (stem in self.description)
-            + 1.5 * (stem in self.tags)
-            + 0.5 * (stem in self.headings)
-            + 0.5 * min(self.opening.get(stem, 0), 2)
-            + 0.4 * self.body.get(stem, 0) / (0.5 + 0.5 * self.length / USUAL_STEMS)
-        )
-        return evidence / (evidence + 2)
-
-    def uses(self) -> Iterator[tuple[str, float]]:
-        """Each stem that the skill uses, with its weight."""
-        for stem in {*self.name, *self.description, *self.tags, *self.body}:
-            yield stem, self.weight(stem)
-
     def suggests(self) -> Iterator[tuple[str, float]]:
         """What a prompt might say in place of the words in the name and the description."""
         weights = dict.fromkeys(self.aliases, 0.3)
         for stem in {*self.name, *self.description}:
-            weight = self.weight(stem)
+            weight = self.weights[stem]
             for other, likeness in look_up(stem).related.items():
                 weights[other] = max(weights.get(other, 0), weight * likeness**2)
         for stem, weight in weights.items():

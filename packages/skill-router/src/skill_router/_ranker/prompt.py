@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from .lexicon import UNKNOWN, Word, look_up
-from .text import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS, stems, stems_of, words
+from .text import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS, spellings, stems, stems_of, words
 
 # Of a long prompt, these many stems from each end: the request is seldom in the middle of a paste.
 FIRST_STEMS, LAST_STEMS = 32, 16
@@ -43,6 +43,8 @@ class Term(NamedTuple):
     word: Word
     before: str  # the stem before it, if any
     after: str
+    joined: tuple[str, str]  # with the one before, and the one after: "power point"
+    spellings: list[str]
     usage: tuple[float, ...]
 
 
@@ -74,7 +76,9 @@ def read_prompt(text: str) -> Prompt:
             previous in _BEFORE_A_TOOL,
             previous in _BEFORE_A_THING,
         )
-        terms.append(Term(stem, look_up(stem), in_order[turn], in_order[turn + 2], usage))
+        before, after = in_order[turn], in_order[turn + 2]
+        joined = before and before + stem, after and stem + after
+        terms.append(Term(stem, look_up(stem), before, after, joined, spellings(stem), usage))
     return Prompt(terms, set(said), _kind(text, said, terms))
 
 

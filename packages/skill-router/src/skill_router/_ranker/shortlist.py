@@ -37,7 +37,9 @@ def shortlist(text: str, words: Shelf, nearness: "Nearness | None", limit: int =
         pairs = zip(scores, nearness.by_skill, strict=True)
         rough = [math.log1p(score) + 4 * max(near, 0) for score, near in pairs]
     order = heapq.nlargest(max(limit, CONTENDERS), range(skills), key=rough.__getitem__)
-    places = [place for place in order[:CONTENDERS] if rough[place]]
+    # By words alone, a skill with less than half the best score all but never wins.
+    least = 0 if nearness else max(scores, default=0) / 2
+    places = [place for place in order[:CONTENDERS] if rough[place] > least]
     if not places or not prompt.terms:
         return Shortlist(order, rough, None)
     first, second = heapq.nlargest(2, [*scores, 0])

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from skill_router._eval.measures import Rate
+
+ROWS = [
+    ("merge these two PDF files", "pdf-tools"),
+    ("turn this screen recording into a GIF", "spreadsheet"),
+    ("qqq", "release-notes"),
+    ("tell me a joke, about penguins", None),
+    ("split the PDF file into pages", None),
+]
+CSV = "text,gold\n" + "".join(f'"{text}",{gold or ""}\n' for text, gold in ROWS)
+
+
+@pytest.fixture
+def evaluate(cli, skills, write, home):
+    def evaluate(content, *options, name="rows.csv", status=0):
+        return cli("eval", write(home / name, content), *options, status=status)
+
+    return evaluate
+
+
+def counts(report):
+    return [(report[m]["rows"], report[m]["of"]) for m in ("top1", "right", "wrong", "needless")]
+
+
+def test_it_counts_each_measure_and_lists_the_misses(evaluate):
+    report = evaluate(CSV, "--json")
+    assert counts(report) == [(1, 3), (1, 3), (1, 3), (1, 2)]
+    misses = [(miss["line"], miss["miss"]) for miss in report["misses"]]
+    assert misses == [(3, "wrong"), (6, "needless"), (4, "silent")]
+    assert report["confused"] == [{"gold": "spreadsheet", "first": "video-clips", "rows": 1}]
+    (now,) = [step for step in report["sweep"] if step["value"] == 0.5]
+    assert now["right"] == report["right"]["share"]
+    assert "0.06 to 0.79" in evaluate(CSV)
+
+
+def test_intervals_are_wilsons():
+    assert Rate(0, 20).interval == pytest.approx((0, 0.1611), abs=1e-4)
+    assert Rate(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert Rate(0, 0).interval is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("rows.jsonl", "\n".join(json.dumps({"text": t, "gold": g}) for t, g in ROWS)),
+        ("rows.txt", "\n\n".join(json.dumps({"Text": t, "GOLD": g or ""}) for t, g in ROWS)),
+        ("ROWS.CSV", "\ufeff" + CSV.replace("\n", "\r\n").replace("pdf-tools", " PDF-Tools ")),
+        ("rows.csv", "Our prompts\n\n" + CSV.replace("text,gold", "Text;Gold").replace('",', '";')),
+        ("rows.tsv", "gold\ttext\n" + "".join(f"{g}\t{t}\n\t\n" for t, g in ROWS)),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_figures(evaluate, name, content):
+    assert counts(evaluate(content, "--json", name=name)) == counts(evaluate(CSV, "--json"))
+
+
+def test_also_names_skills_that_are_as_right(evaluate):
+    content = "text,gold,also\nmerge these two PDF files,spreadsheet,video-clips; pdf-tools\n"
+    assert counts(evaluate(content, "--json"))[1] == (1, 1)
+
+
+def test_a_row_whose_skill_is_not_in_the_roster_is_left_out_and_named(evaluate):
+    report = evaluate(CSV + "prune the roses,gardn\n", "--json")
+    assert report["left_out"] == [{"line": 7, "why": "gardn is not in the roster"}]
+    assert report["rows"] == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("rows.csv", "", "has no rows"),
+        ("rows.csv", "text,skill\nhello,\n", 'line 2: "gold"'),
+        ("rows.csv", "prompt,gold\nhello,\n", 'line 2: "text"'),
+        ("rows.csv", "text,gold\nhello,nobody\n", "no row names a skill"),
+        ("rows.jsonl", '{"text": "a", "gold": 3}', '"gold"'),
+        ("rows.jsonl", '{"text": "a", "gold": null, "also": 3}', '"also"'),
+    ],
+)
+def test_a_bad_file_gets_its_cause(evaluate, name, content, message):
+    assert message in evaluate(content, name=name, status=1)
+
+
+def test_the_judge_is_sent_nothing_unless_asked_for(evaluate, judge):
+    evaluate(CSV)
+    assert judge.requests == []
+
+
+def test_a_sweep_puts_each_row_to_the_judge_once(evaluate, judge):
+    report = evaluate(CSV, "--judge", "--json")
+    assert {step["setting"] for step in report["sweep"]} == {"gate", "fits"}
+    assert (report["by"], len(judge.requests)) == ("judge", 2 * len(ROWS))
+
+
+def test_with_no_judge_it_says_so(evaluate):
+    assert "TYPESAFE_API_KEY" in evaluate(CSV, "--judge", status=1)
+
+
+def test_a_failing_judge_is_not_scored_as_silence(evaluate, judge):
+    judge.fail("401", times=None)
+    assert "5 of 5 rows were not measured" in evaluate(CSV, "--judge", status=1)
+    assert len(judge.requests) == 3
