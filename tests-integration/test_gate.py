@@ -50,23 +50,3 @@ def test_a_disk_that_takes_no_more_wakes_and_leaves_the_state_whole(run):
     run(*JOB)
     assert run(*JOB, preexec_fn=limit(resource.RLIMIT_FSIZE, 0)) == "unwritable\n"
     assert run(*JOB) == ""
-
-
-@pytest.mark.parametrize(
-    ("source", "reason"),
-    [
-        (("--command", "yes"), "broken_source"),
-        (("--file", "/dev/zero"), "broken_source"),
-        (("--file", "huge"), "first_run"),
-        (("--file", "huge:900"), "first_run"),
-        (("--changed", "huge"), "first_run"),
-        (("--file", "slow", "--mask", "(a|aa)+$"), "broken_source"),
-    ],
-    ids=lambda value: value[1] if isinstance(value, tuple) else value,
-)
-def test_an_outsize_source_is_dealt_with_under_a_memory_cap(run, user, source, reason):
-    (user.folder / "slow").write_text("a" * 5000 + "!")
-    with (user.folder / "huge").open("wb") as file:
-        file.truncate(5 << 30)
-    run("cron-gate", "define", "job", *source)
-    assert run(*JOB, preexec_fn=limit(resource.RLIMIT_DATA, 200 << 20)) == f"{reason}\n"

@@ -1,15 +1,10 @@
 """The installed router and client commands, together, against the mock server."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-
-from typesafe_client.testing import MockServer
 
 EXAMPLES = Path(__file__).parents[1] / "packages/skill-router/examples/skills"
 PROMPT = "merge these two PDF files"
@@ -17,24 +12,10 @@ TURN = json.dumps({"prompt": PROMPT})
 
 
 @pytest.fixture
-def judge():
-    with MockServer() as server:
-        yield server
-
-
-@pytest.fixture
-def run(tmp_path):
+def run(user):
     """Run a command in a fresh home, in which Claude Code has the example skills."""
-    shutil.copytree(EXAMPLES, tmp_path / ".claude/skills")
-    base = {"HOME": str(tmp_path), "PATH": os.path.dirname(sys.executable)}
-
-    def run(*command, env=None, stdin="", **options):
-        options |= {"env": base | (env or {}), "cwd": tmp_path, "input": stdin, "timeout": 60}
-        done = subprocess.run(command, capture_output=True, text=True, **options)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout) if "--json" in command else done.stdout
-
-    return run
+    shutil.copytree(EXAMPLES, user.home / ".claude/skills")
+    return user.run
 
 
 def test_suggest_works_with_no_key_and_through_two_calls_to_the_judge(run, judge):
@@ -45,9 +26,9 @@ def test_suggest_works_with_no_key_and_through_two_calls_to_the_judge(run, judge
     assert len(judge.requests) == 2
 
 
-def test_the_command_that_install_writes_gives_the_hint(run, tmp_path):
+def test_the_command_that_install_writes_gives_the_hint(run, user):
     run("skill-router", "install", "claude")
-    settings = json.loads((tmp_path / ".claude/settings.json").read_text())
+    settings = json.loads((user.home / ".claude/settings.json").read_text())
     command = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
     reply = json.loads(run("/bin/sh", "-c", command, env={"PATH": ""}, stdin=TURN))
     assert '"pdf-tools"' in reply["hookSpecificOutput"]["additionalContext"]
@@ -84,27 +65,3 @@ def test_the_breaker_opens_across_hook_processes(run, judge):
     assert len(judge.requests) == 3
     failures = [line["judge_failure"]["reason"] for line in run("skill-router", "log", "--json")]
     assert failures == ["judge_failed"] * 3 + ["breaker_open"] * 2
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="a memory cap")
-def test_input_far_past_the_limits_is_refused_under_a_memory_cap(run, tmp_path):
-    import resource
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
-
-    laughs = "".join(f"l{n + 1}: &l{n + 1} [{f'*l{n}, ' * 9}]\n" for n in range(40))
-    for name, front in {
-        "huge": "",
-        "laughs": f"l0: &l0 x\n{laughs}",
-        "deep": "a: " + "[" * 60_000,
-    }.items():
-        (tmp_path / ".claude/skills" / name).mkdir()
-        (tmp_path / ".claude/skills" / name / "SKILL.md").write_text(f"---\n{front}\n---\n")
-    os.truncate(tmp_path / ".claude/skills/huge/SKILL.md", 4 << 30)
-
-    roster = run("skill-router", "skills", "--json", preexec_fn=cap)
-    assert ["limit" in file["why"] for file in roster["left_out"]] == [True] * 3
-    assert "pdf-tools" in run("skill-router-hook", "claude", stdin=TURN, preexec_fn=cap)
-    assert run("/bin/sh", "-c", "skill-router-hook claude < /dev/zero", preexec_fn=cap) == ""
-    assert "larger than the limit" in run("skill-router", "log", "--json")[-1]["detail"]

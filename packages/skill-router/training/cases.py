@@ -105,13 +105,12 @@ def cases(rows, tier):
 
 
 def _case(row, tier, skills, size, form, twist):
-    words, nearness = word_shelf(CACHE / "words", skills), None
+    words, meaning = word_shelf(CACHE / "words", skills), None
     words.fill(None)
     if tier == "local":
         meaning = Meaning(_encoder(), CACHE / "vectors", skills)
         meaning.shelf.fill(None)
-        nearness = meaning.search(row.text)
-    order, _, evidence = shortlist(row.text, words, nearness)
+    order, _, evidence = shortlist(row.text, words, meaning)
     names = [skills[place].name for place in order[: len(evidence.overall) if evidence else 0]]
     return Case(row, size, form, twist, names, evidence)
 
@@ -120,8 +119,7 @@ def _case(row, tier, skills, size, form, twist):
 def _encoder():
     model = fetch_model(None, CACHE)
     encoder = load_encoder(model, model.identity(), CACHE)
-    embed = cache(encoder.embed)
-    encoder.embed = lambda texts: embed(tuple(texts))
+    encoder.uncentred = cache(encoder.uncentred)
     return encoder
 
 

@@ -24,15 +24,15 @@ AIM, LIMIT = 0.03, 0.05
 BY_TWIST = {"without": 0.04, "nearest": 0.4}
 BY_FORM = {"whole": 0.7, "untagged": 0.5, "bare": 0.8}
 SMALL_ROSTER = 0.25
-BARE_AND_FOUND = {"base": 0.35, "local": 0.25}
+BARE_AND_FOUND = {"base": 0.35, "local": 0.15}
 VOTERS = {"base": 2, "local": 4}  # The base tier has the less time.
 
 
 def fit_tier(some_cases, tier):
     def weigh(case):
         weight = BY_TWIST.get(case.twist) or (SMALL_ROSTER if case.size else BY_FORM[case.form])
-        if case.row.roster == "world" and not case.right:
-            return weight * 3  # So few rows must teach all that is known of other languages.
+        if case.row.file in ("world", "cookbook") and not case.right:
+            return weight * 3  # These are few, and unlike the rest.
         is_found = case.contenders[0] in case.right
         return weight * (BARE_AND_FOUND[tier] if case.form == "bare" and is_found else 1)
 
@@ -65,11 +65,12 @@ def threshold(results):
     mix = Counter(row.kind for _, row in uncovered if row.file == "everyday")
     files = Counter(row.file for _, row in uncovered)
     overall, by_file = 0, Counter()
-    for score, row in sorted(uncovered, reverse=True):
+    for score, row in sorted(uncovered, reverse=True):  # noqa: B007
         overall += mix[row.kind] / mix.total() / kinds[row.kind]
         by_file[row.file] += 1 / files[row.file]
         if overall > AIM or max(by_file["cookbook"], by_file["everyday"]) > LIMIT:
-            return score + 1e-6
+            break
+    return score + 1e-6
 
 
 def is_plain(case, size=None, form="whole"):

@@ -66,16 +66,16 @@ class Ranker:
             return Ranking((), "base", finished=False)
         meaning = self._usable_meaning()
         brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
-        nearness = meaning.search(text) if meaning and meaning.shelf.fill(brief) else None
-        tier = "local" if nearness else "base"
-        order, rough, evidence = shortlist(text, self._words, nearness, limit)
+        finished = meaning is None or meaning.shelf.fill(brief)
+        tier, meaning = ("local", meaning) if meaning and finished else ("base", None)
+        order, rough, evidence = shortlist(text, self._words, meaning, limit)
         scores = load_net(tier).scores(evidence) if evidence else []
         # The rest keep the first pass's order, below the least of the contenders.
         scale = min(scores) / (2 * rough[order[0]]) if scores else 0
         scores += [scale * rough[place] for place in order[len(scores) :]]
         found = map(Candidate, [self._skills[place].name for place in order], scores)
         best = sorted(found, key=lambda candidate: -candidate.score)[:limit]
-        return Ranking(tuple(best), tier, finished=bool(nearness) or not meaning)
+        return Ranking(tuple(best), tier, finished)
 
     def _usable_meaning(self) -> "Meaning | None":
         if self._meaning is None and (model := find_model(self._model, self._cache)):

@@ -21,11 +21,18 @@ Figures = Sequence[float]
 _UNUSED = (0,) * 12
 
 
+class Likeness(NamedTuple):
+    """What the embedding model adds, in the local tier."""
+
+    overall: Figures
+    by_term: Sequence[Figures]
+
+
 class Contender(NamedTuple):
     profile: Profile
     score: float  # of the first pass
     best_rival: float
-    likeness: Figures = ()  # by the embedding model
+    likeness: Likeness
 
 
 class Evidence(NamedTuple):
@@ -43,14 +50,12 @@ def gather(
     total = sum(spread.rarity for spread in spreads) + 0.1
     terms = list(zip(prompt.terms, spreads, strict=True))
     said = {term.stem for term in prompt.terms}
+    shared = (size, length, *prompt.kind)
     return Evidence(
         prompt.words,
         [(*_of_term(term, spread), spread.rarity / total, size, length) for term, spread in terms],
-        [[_of_match(term, spread, each.profile) for term, spread in terms] for each in contenders],
-        [
-            (*_of_contender(each, said, total), size, length, *prompt.kind, *each.likeness)
-            for each in contenders
-        ],
+        [_of_matches(terms, each) for each in contenders],
+        [(*_of_skill(each, said, total), *shared, *each.likeness.overall) for each in contenders],
     )
 
 
@@ -75,14 +80,19 @@ def _of_term(term: Term, spread: Spread) -> Figures:
     )
 
 
-def _of_match(term: Term, spread: Spread, skill: Profile) -> Figures:
-    weight = skill.weights.get(term.stem)
-    return (*(_of_use(term, spread, skill, weight) if weight else _UNUSED), *_of_kin(term, skill))
+def _of_matches(terms: list[tuple[Term, Spread]], contender: Contender) -> list[Figures]:
+    skill = contender.profile
+    return [
+        (*_of_use(term, spread, skill), *_of_kin(term, skill), *likeness)
+        for (term, spread), likeness in zip(terms, contender.likeness.by_term, strict=True)
+    ]
 
 
-def _of_use(term: Term, spread: Spread, skill: Profile, weight: float) -> Figures:
+def _of_use(term: Term, spread: Spread, skill: Profile) -> Figures:
     """Where the skill has the term itself."""
     stem, name, used = term.stem, skill.name, skill.weights
+    if (weight := used.get(stem)) is None:
+        return _UNUSED
     before, after = f" {term.before} {stem} ", f" {stem} {term.after} "
     return (
         weight,
@@ -120,7 +130,7 @@ def _of_kin(term: Term, skill: Profile) -> Figures:
     )
 
 
-def _of_contender(contender: Contender, said: set[str], total: float) -> Figures:
+def _of_skill(contender: Contender, said: set[str], total: float) -> Figures:
     skill, score, rival, _ = contender
     return (
         math.log1p(score),

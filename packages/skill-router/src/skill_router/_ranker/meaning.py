@@ -1,13 +1,10 @@
 """How near a prompt is to each skill in meaning, by an embedding model. Needs `[local]`."""
 
-import json
-import os
 import re
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -16,6 +13,7 @@ from tokenizers import Tokenizer, Truncation
 
 from .._roster.store import Store
 from .._skill import Skill
+from .evidence import Likeness
 from .model import Model
 from .net import FOLDER
 from .shelf import Shelf
@@ -31,9 +29,10 @@ _HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 
 
 class Encoder:
-    """Models differ in how alike they find any two texts, so each is centred on its `kinds`.
+    """An ONNX model, centred on `anchors`: some ordinary messages, such as thanks or a question.
 
-    Those are the mean vectors of some ordinary kinds of message, such as thanks or a question.
+    Models differ in how alike they find any two texts, and centring evens that out. A prompt's
+    nearness to each anchor also tells the net what kind of message it is.
     """
 
     def __init__(self, model: Model, identity: str, cache: Path) -> None:
@@ -48,12 +47,21 @@ class Encoder:
         tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
         self.identity = f"{zlib.crc32(identity.encode()):08x}"
-        kinds = self._kinds(Store(cache / "kinds"))
-        self._centre = kinds.mean(0)
-        self.kinds = _unit(kinds - self._centre)
+        anchors = self._anchors(Store(cache / "anchors"))
+        self._centre = anchors.mean(0)
+        self.anchors = _unit(anchors - self._centre)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        return _unit(self._raw(texts) - self._centre)
+        return _unit(np.array([self.uncentred(text) for text in texts]) - self._centre)
+
+    def uncentred(self, text: str) -> Vectors:
+        """One text at a time: a quantized model's answer would depend on the rest of a batch."""
+        whole_characters = text.encode(errors="ignore").decode()
+        ids = np.array([self._tokenizer.encode(whole_characters).ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        feed = {each.name: known[each.name] for each in self._session.get_inputs()}
+        output = self._session.run(None, feed)[0].astype(np.float32)
+        return _unit(output.reshape(-1, output.shape[-1]).mean(0))
 
     def views(self, skill: Skill) -> bytes:
         """A skill's vectors: of its description, opening, headings and prose, after their mean."""
@@ -66,23 +74,12 @@ class Encoder:
         views = np.vstack([self.embed(texts), _unit(self.embed(sample).mean(0))])
         return np.vstack([_unit(views.mean(0)), views]).astype(np.float16).tobytes()
 
-    def _kinds(self, store: Store) -> Vectors:
+    def _anchors(self, store: Store) -> Vectors:
         if (saved := store.load(self.identity)) is None:
-            with open(os.path.join(FOLDER, "kinds.json"), "rb") as file:
-                saved = [self._raw(texts).mean(0).tobytes() for texts in json.load(file).values()]
+            texts = Path(FOLDER, "anchors.txt").read_text(encoding="ascii").splitlines()
+            saved = [self.uncentred(text).tobytes() for text in texts]
             store.save(self.identity, saved)
-        return np.array([np.frombuffer(kind, np.float32) for kind in saved])
-
-    def _raw(self, texts: Sequence[str]) -> Vectors:
-        """One at a time: a quantized model's answer would depend on the rest of a batch."""
-        vectors = []
-        for text in texts:
-            ids = np.array([self._tokenizer.encode(text.encode(errors="ignore").decode()).ids])
-            known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            feed = {each.name: known[each.name] for each in self._session.get_inputs()}
-            output = self._session.run(None, feed)[0]
-            vectors.append(output.reshape(-1, output.shape[-1]).mean(0))
-        return _unit(np.array(vectors, np.float32))
+        return np.array([np.frombuffer(anchor, np.float32) for anchor in saved])
 
 
 @lru_cache(maxsize=1)
@@ -92,43 +89,42 @@ def load_encoder(model: Model, identity: str, cache: Path) -> Encoder:
 
 
 class Meaning:
+    """A roster's vectors."""
+
     def __init__(self, encoder: Encoder, folder: Path, skills: Sequence[Skill]) -> None:
         self._encoder = encoder
-        self._width = encoder.kinds.shape[1]
+        self._width = encoder.anchors.shape[1]
         self.shelf = Shelf(folder, skills, encoder.views, self._means, encoder.identity)
 
-    def search(self, text: str) -> "Nearness":
-        (prompt,) = self._encoder.embed([text])
-        # One more than there are skills, as a place for the absent.
-        near = np.zeros(len(self.shelf.skills) + 1, np.float32)
-        for segment, places in self.shelf.shares:
-            near[places] = _vectors(segment.part(0), self._width) @ prompt
-        return Nearness(self.shelf, prompt, near[:-1].tolist(), self._encoder.kinds @ prompt)
+    def embed(self, text: str) -> Vectors:
+        prompt: Vectors = self._encoder.embed([text])[0]
+        return prompt
 
-    def _means(self, records: list[Any]) -> list[bytes]:
+    def nearness(self, prompt: Vectors) -> list[float]:
+        """To each skill, from -1 to 1."""
+        near = np.zeros(len(self.shelf.skills) + 1, np.float32)  # The last is for the absent.
+        for segment, places in self.shelf.shares:
+            near[places] = self._vectors(segment.part(0)) @ prompt
+        by_skill: list[float] = near[:-1].tolist()
+        return by_skill
+
+    def likenesses(self, prompt: Vectors, forms: list[str], places: list[int]) -> list[Likeness]:
+        """How near the prompt, and each of its words, is to each view of these skills."""
+        views = [self._vectors(self.shelf.record(place)) for place in places]
+        near, words = [each @ prompt for each in views], self._encoder.embed(forms)
+        found = []
+        for turn, own in enumerate(near):
+            rival = np.max([own * 0, *near[:turn], *near[turn + 1 :]], 0)
+            overall = np.concatenate([3 * own, 3 * (own - rival), self._encoder.anchors @ prompt])
+            by_term = 2 * words @ np.vstack([prompt, views[turn]]).T
+            found.append(Likeness(overall.tolist(), by_term.tolist()))
+        return found
+
+    def _means(self, records: list[bytes]) -> list[bytes]:
         return [b"".join(record[: 2 * self._width] for record in records)]
 
-
-class Nearness:
-    """Of one prompt."""
-
-    def __init__(self, shelf: Shelf, prompt: Vectors, near: list[float], kinds: Vectors) -> None:
-        self._shelf, self._prompt, self._kinds = shelf, prompt, kinds
-        self.by_skill = near
-
-    def figures(self, places: list[int]) -> list[list[float]]:
-        """For each of these skills: how near each view is, and its lead over the others'."""
-        width = len(self._prompt)
-        near = [_vectors(self._shelf.record(place), width) @ self._prompt for place in places]
-        rivals = [np.max([own * 0, *near[:n], *near[n + 1 :]], 0) for n, own in enumerate(near)]
-        return [
-            (3 * np.concatenate([own, own - rival, self._kinds])).tolist()
-            for own, rival in zip(near, rivals, strict=True)
-        ]
-
-
-def _vectors(data: bytes, width: int) -> Vectors:
-    return np.frombuffer(data, np.float16).reshape(-1, width).astype(np.float32)
+    def _vectors(self, data: bytes) -> Vectors:
+        return np.frombuffer(data, np.float16).reshape(-1, self._width).astype(np.float32)
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -4,7 +4,15 @@ import re
 from typing import NamedTuple
 
 from .lexicon import UNKNOWN, Word, look_up
-from .text import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS, spellings, stems, stems_of, words
+from .text import (
+    FOREIGN_FUNCTION_WORDS,
+    FUNCTION_WORDS,
+    is_unspaced,
+    spellings,
+    stems,
+    stems_of,
+    words,
+)
 
 # Of a long prompt, these many stems from each end: the request is seldom in the middle of a paste.
 FIRST_STEMS, LAST_STEMS = 32, 16
@@ -40,6 +48,7 @@ _OPENERS = [
 
 class Term(NamedTuple):
     stem: str
+    form: str  # as it was written
     word: Word
     before: str  # the stem before it, if any
     after: str
@@ -78,7 +87,8 @@ def read_prompt(text: str) -> Prompt:
         )
         before, after = in_order[turn], in_order[turn + 2]
         joined = before and before + stem, after and stem + after
-        terms.append(Term(stem, look_up(stem), before, after, joined, spellings(stem), usage))
+        form = stem if is_unspaced(stem) else said[place]
+        terms.append(Term(stem, form, look_up(stem), before, after, joined, spellings(stem), usage))
     return Prompt(terms, set(said), _kind(text, said, terms))
 
 

@@ -1,7 +1,7 @@
 """One file of an index. It is written once, and read a piece at a time.
 
 A header names the skills in it. Then come a record for each skill, and the parts that are made from
-all the records together. Every piece has a checksum, since marshal must never be given damaged data.
+all the records together. Every piece has a checksum, as marshal must never be given damaged data.
 """
 
 import marshal

@@ -1,0 +1,200 @@
+"""`nox` runs every check that needs only Python. `nox --list` shows the rest."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.10.14"
+nox.options.default_venv_backend = "uv"
+nox.options.download_python = "never"
+nox.options.error_on_missing_interpreters = False
+
+CLIENT, ROUTER = "typesafe-client", "skill-router"
+PACKAGES = [CLIENT, ROUTER, "cron-gate"]
+TRAINING = f"packages/{ROUTER}/training"
+PYTHONS = nox.project.python_versions(nox.project.load_toml(f"packages/{CLIENT}/pyproject.toml"))
+each_package = nox.parametrize("package", PACKAGES, ids=PACKAGES)
+
+RUFF, MYPY = "ruff~=0.17.8", "mypy~=2.5.0"
+SDK, LOCKKEEPER, HERMES = "typesafe-sdk==0.7.6", "lockkeeper==1.4.0", "hermes-agent[mcp]==0.19.0"
+AGENTS = ["@openai/codex@0.177.4", "@google/gemini-cli@0.72.0"]
+
+
+@nox.session
+def lint(session):
+    """ruff, on all code."""
+    session.install(RUFF)
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session
+def types(session):
+    """Strict mypy, on each package's source."""
+    stubs = ["types-jsonschema", "types-PyYAML", "types-regex", "types-requests"]
+    install(session, PACKAGES, MYPY, "pytest", *stubs, extras="[mcp,local]")
+    for package in PACKAGES:
+        with session.chdir(f"packages/{package}"):
+            session.run("mypy")
+
+
+@nox.session(python=PYTHONS)
+@each_package
+def tests(session, package):
+    """One package's tests, with only that package and the client installed."""
+    test_alone(session, package)
+
+
+@nox.session
+def build(session):
+    """An sdist of each package, and a wheel built from that sdist, in `dist`."""
+    session.install("build[uv]")
+    shutil.rmtree("dist", ignore_errors=True)
+    for package in PACKAGES:
+        session.run(
+            "pyproject-build", "--installer=uv", "--outdir=dist", f"packages/{package}", silent=True
+        )
+
+
+@nox.session(requires=["build"])
+def integration(session):
+    """The built wheels together: real commands against the mock, every fault, installs, docs."""
+    wheels = [f"{wheel}[mcp]" for wheel in Path("dist").glob("*.whl")]
+    session.install("--compile-bytecode", *wheels, "pytest", "pip", "uv")
+    session.run("pytest", *(session.posargs or sorted(Path("tests-integration").glob("test_*.py"))))
+
+
+@nox.session(default=False)
+def demo(session):
+    """Route real prompts and gate a real job, with no key."""
+    install(session, PACKAGES)
+    with tempfile.TemporaryDirectory() as home:
+        session.run("python", "tests-integration/demo.py", home)
+
+
+@nox.session(python=PYTHONS[0], default=False)
+@each_package
+def lowest(session, package):
+    """One package's tests, at the lowest versions that it and the client allow."""
+    test_alone(session, package, "--resolution=lowest-direct")
+
+
+@nox.session(default=False)
+def peers(session):
+    """The mock and the client against jevcompat and the official SDK. Linux."""
+    install(session, [CLIENT], "pytest", "jevcompat==0.1.1", SDK)
+    sandboxed(session, "pytest", "tests-integration/peers")
+
+
+@nox.session(default=False)
+def workflow(session):
+    """actionlint, on the GitHub workflow. Needs micromamba."""
+    session.run(conda(session, "actionlint") / "actionlint", external=True)
+
+
+@nox.session(default=False)
+def ollama(session):
+    """The chat backend against a real Ollama and a tiny model. Linux; needs micromamba."""
+    install(session, [CLIENT], "pytest", "huggingface-hub")
+    model = session.cache_dir.resolve() / "SmolLM2"
+    files = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+    session.run(
+        "hf", "download", "HuggingFaceTB/SmolLM2-135M-Instruct", *files, "--local-dir", model
+    )
+    server = conda(session, "ollama=0.24.0=cpu*") / "ollama"
+    sandboxed(session, "pytest", "tests-integration/ollama", OLLAMA=server, MODEL_FOLDER=model)
+
+
+@nox.session(default=False)
+def local(session):
+    """The router's [local] extra, with the real model, which it downloads."""
+    install(session, [ROUTER], "pytest", extras="[local]")
+    session.run("pytest", "tests-integration/local")
+
+
+@nox.session(default=False)
+def hosts(session):
+    """Inside real Codex, Gemini CLI, Hermes and cron. Linux; needs npm, micromamba and cron."""
+    install(session, PACKAGES, "pytest", extras="[mcp]")
+    folder = Path(session.create_tmp(), "hosts").resolve()
+    session.run_install("npm", "install", "--global", "--prefix", folder, *AGENTS, external=True)
+    apart(session, HERMES, "hermes", folder / "bin")
+    for program in (conda(session, "actionlint") / "actionlint", shutil.which("cron")):
+        shutil.copy(program or session.error("install Debian's cron package"), folder / "bin")
+    sandboxed(session, "pytest", "tests-integration/hosts", HOSTS_BIN=folder / "bin")
+
+
+@nox.session(default=False)
+def fit(session):
+    """Cross-validate the router's ranker. Arguments: [COOKBOOK.jsonl] [--save]. Needs npm."""
+    install(session, [ROUTER], "pip", "torch", extras="[local]")
+    with session.chdir(TRAINING):
+        session.run("python", "fit.py", *whole_paths(session))
+
+
+@nox.session(default=False, requires=["fit"])
+def bench(session):
+    """The router beside its rivals, after `fit`. Argument: [COOKBOOK.jsonl]. Linux."""
+    install(session, [ROUTER], "pip", extras="[local]")
+    with session.chdir(TRAINING):
+        roster, model = session.run("python", "cases.py", silent=True, stderr=None).splitlines()
+    rival = apart(session, LOCKKEEPER, "lockkeeper", Path(session.create_tmp()).resolve())
+    arguments = [roster, model, rival, *whole_paths(session)]
+    sandboxed(session, "python", "tests-integration/bench/router.py", *arguments)
+
+
+@nox.session(default=False)
+def bench_client(session):
+    """The client beside the official SDK. Linux."""
+    install(session, [CLIENT], SDK)
+    sandboxed(session, "python", "tests-integration/bench/client.py")
+
+
+@nox.session(default=False)
+def bench_gate(session):
+    """The gate's ticks beside their yardsticks. Linux."""
+    install(session, ["cron-gate"])
+    session.run("python", "tests-integration/bench/gate.py")
+
+
+def install(session, packages, *more, extras=""):
+    """Ours go by path, all in one command, so that no index is asked for `typesafe-client`."""
+    paths = [f"./packages/{package}{extras}" for package in dict.fromkeys([CLIENT, *packages])]
+    session.install("--compile-bytecode", *paths, *more)
+
+
+def test_alone(session, package, *options):
+    group = f"--group=packages/{package}/pyproject.toml:test"
+    install(session, [package], group, *options, extras="[mcp]")
+    with session.chdir(f"packages/{package}"):
+        session.run("pytest", *session.posargs)
+
+
+def conda(session, *specs):
+    """Install programs from conda-forge, and return the folder that they are in."""
+    prefix = Path(session.create_tmp(), "conda").resolve()
+    options = ["--yes", "--quiet", "--override-channels", "--channel=conda-forge"]
+    session.run_install("micromamba", "create", *options, "-p", prefix, *specs, external=True)
+    return prefix / "bin"
+
+
+def apart(session, requirement, command, folder):
+    """Install a Python program in an environment of its own, and return its command."""
+    places = {"UV_TOOL_DIR": str(folder.parent / "tools"), "UV_TOOL_BIN_DIR": str(folder)}
+    options = ["--force", "--compile-bytecode", f"--python={session.bin}/python"]
+    session.run_install("uv", "tool", "install", *options, requirement, env=places, external=True)
+    return folder / command
+
+
+def whole_paths(session):
+    """The session's arguments, with each file's path made to hold in any folder."""
+    start = Path(session.invoked_from)
+    return [start / word if (start / word).is_file() else word for word in session.posargs]
+
+
+def sandboxed(session, *command, **variables):
+    """Third-party programs run only with a throw-away home, no environment and no network."""
+    env = [f"--env={name}={value}" for name, value in variables.items()]
+    session.run("python", "tests-integration/sandbox.py", *env, *command)

@@ -1,0 +1,86 @@
+"""The router's [local] extra, with the real model. Run by `nox -s local`."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from skill_router import Router
+
+EXAMPLES = Path(__file__).parents[2] / "packages/skill-router/examples/skills"
+PROMPT = "merge these two PDF files"
+NO_HUB = {"HF_HUB_OFFLINE": "1"}
+
+
+@pytest.fixture(scope="module")
+def downloaded(tmp_path_factory):
+    """The router's folder after one real `index`."""
+    home = tmp_path_factory.mktemp("router")
+    command = ["skill-router", "index", "--skills", EXAMPLES, "--json"]
+    printed = subprocess.check_output(command, env=os.environ | {"SKILL_ROUTER_HOME": str(home)})
+    assert json.loads(printed) == {"skills": 5, "tier": "local"}
+    return home
+
+
+@pytest.fixture
+def skills(user):
+    user.env |= NO_HUB
+    return shutil.copytree(EXAMPLES, user.home / ".claude/skills")
+
+
+@pytest.fixture
+def model(downloaded, user):
+    """A copy in a folder of the user's own, which the settings name."""
+    (source,) = (downloaded / "models").iterdir()
+    folder = shutil.copytree(source, user.home / "my-model")
+    user.run("skill-router", "config", "embedding_model", folder)
+    return folder
+
+
+def hinted(user):
+    return user.run("skill-router-hook", "claude", stdin=json.dumps({"prompt": PROMPT}))
+
+
+def test_until_index_is_run_the_base_tier_answers_and_nothing_is_downloaded(user, skills):
+    assert "pdf-tools" in hinted(user)
+    assert not list(user.home.rglob("*.onnx"))
+    assert "base tier, until `skill-router index` is run" in user.run("skill-router", "status")
+
+
+def test_a_failed_download_is_one_message(user, skills):
+    done = user.attempt("skill-router", "index")
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "could not be downloaded" in done.stderr
+
+
+def test_the_model_finds_a_skill_that_shares_no_word_with_the_prompt(downloaded, monkeypatch):
+    monkeypatch.setenv("SKILL_ROUTER_HOME", str(downloaded))
+    ranking = Router(EXAMPLES).ranker().rank("my SQL takes forever")
+    assert (ranking.tier, ranking.candidates[0].name) == ("local", "postgres-tuning")
+
+
+def test_a_new_skill_is_embedded_in_the_turn_and_damage_is_mended(user, skills, model):
+    assert user.run("skill-router", "index", "--json")["tier"] == "local"
+    (skills / "garden").mkdir()
+    (skills / "garden/SKILL.md").write_text("---\ndescription: Prune roses and hedges.\n---\n")
+    suggest = ("skill-router", "suggest", "prune the roses", "--json")
+    before = user.run(*suggest)
+    vectors = list((user.home / ".cache/skill-router/vectors").glob("[0-9]*"))
+    assert (before["skill"], len(vectors)) == ("garden", 2)
+    for file in vectors:
+        file.write_bytes(file.read_bytes()[:-100])
+    assert user.run(*suggest) == before
+
+
+def test_a_broken_model_costs_no_turn_and_index_names_it(user, skills, model):
+    next(model.rglob("*.onnx")).write_text("half a download")
+    assert "pdf-tools" in hinted(user)
+    assert "can't be run" in user.attempt("skill-router", "index").stderr
+
+
+def test_a_folder_with_no_model_is_named(user, skills):
+    user.run("skill-router", "config", "embedding_model", user.folder)
+    assert "is not an ONNX embedding model" in user.attempt("skill-router", "index").stderr

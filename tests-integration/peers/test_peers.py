@@ -1,0 +1,80 @@
+"""The mock and the client, held to references that we did not write."""
+
+import json
+import socket
+import subprocess
+import time
+
+import pytest
+import typesafe_sdk as sdk
+from jevcompat.spec import REQUIREMENTS
+
+from typesafe_client import AuthenticationError, Bool, Choice, Client, Score
+from typesafe_client.testing import MockServer
+
+
+@pytest.mark.parametrize("key", [None, "peer-key"])
+def test_the_mock_passes_every_must_of_jevcompat(tmp_path, key):
+    with MockServer(key=key) as server:
+        flags = ["--json", tmp_path / "report.json", *(["--key", key] if key else [])]
+        subprocess.run(["jevcompat", "test", server.url, *flags], check=True)
+    report = json.loads((tmp_path / "report.json").read_text())
+    passed = {row["id"] for row in report["results"] if row["status"] == "pass"}
+    musts = {name for name, rule in REQUIREMENTS.items() if rule.level == "MUST"}
+    # One of the two applies with a key, and the other without.
+    assert musts - passed == {"auth.ignored-when-off" if key else "auth.bearer"}
+
+
+def test_the_official_sdk_reads_the_mock():
+    questions = {
+        "risky": sdk.Noul(instructions="Risky?"),
+        "kind": sdk.Choice(instructions="Kind?", criteria={"fix": None, "other": "else"}),
+        "size": sdk.Score(instructions="Size?", criteria=["small", "large"]),
+    }
+    with MockServer() as server:
+        server.answer(risky=0.82, kind="other", size=1)
+        client = sdk.TypeSafeClient(api_key=server.key, base_url=server.url)
+        answers = client.system_one("state", questions).answers
+        assert (answers["risky"].noul, answers["kind"].choice, answers["size"].score) == (
+            0.82,
+            "other",
+            0.9,
+        )
+        assert client.models.list().models[0].name == "jev-latest"
+        server.fail("401")
+        with pytest.raises(sdk.TypeSafeAuthenticationError, match="scripted fault"):
+            client.system_one("state", questions)
+
+
+@pytest.fixture
+def jevcompat_mock():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen(
+        ["jevcompat", "mock", "--port", str(port), "--key", "peer-key"]
+    ) as process:
+        for _ in range(300):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+        process.kill()
+
+
+def test_our_client_reads_jevcompats_mock(jevcompat_mock):
+    options = [f"queue {n}" for n in range(255)]
+    questions = {
+        "risky": Bool("Risky?", true="breaks callers"),
+        "queue": Choice("Which queue?", options),
+        "size": Score("Size?", ["small", "medium", "large"]),
+    }
+    client = Client(base_url=jevcompat_mock, api_key="peer-key")
+    result = client.judge({"title": "Rename parse_config"}, questions)
+    assert list(result["queue"].probabilities) == options
+    mean = sum(level * p for level, p in result["size"].probabilities.items())
+    assert result["size"].score == pytest.approx(mean, abs=0.05)
+    assert result.usage.input_tokens > 0
+    assert "jev-latest" in [model.name for model in client.models()]
+    with pytest.raises(AuthenticationError):
+        Client(base_url=jevcompat_mock, api_key="wrong").judge("state", questions)
