@@ -12,7 +12,9 @@ class Schemas(BuildHookInterface):
         if (root / "PKG-INFO").exists():  # An sdist already holds them.
             return
         shared, inside = root.parents[1] / "schemas", self.config["into"]
-        if version == "editable":
-            shutil.copytree(shared, root / inside, dirs_exist_ok=True)
+        # An editable install needs a copy in the source tree, which later builds then pick up.
+        if version == "editable" or (root / inside).exists():
+            shutil.rmtree(root / inside, ignore_errors=True)
+            shutil.copytree(shared, root / inside)
         else:
             build_data["force_include"][str(shared)] = inside

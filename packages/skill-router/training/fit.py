@@ -25,14 +25,16 @@ BY_TWIST = {"without": 0.04, "nearest": 0.4}
 BY_FORM = {"whole": 0.7, "untagged": 0.5, "bare": 0.8}
 SMALL_ROSTER = 0.25
 BARE_AND_FOUND = {"base": 0.35, "local": 0.15}
-VOTERS = {"base": 2, "local": 4}  # The base tier has the less time.
+VOTERS = {"base": 2, "local": 3}
+# Their uncovered rows are few and unlike the rest, and would else get too many hints.
+SCARCE = {"base": ["world"], "local": ["world", "cookbook"]}
 
 
 def fit_tier(some_cases, tier):
     def weigh(case):
         weight = BY_TWIST.get(case.twist) or (SMALL_ROSTER if case.size else BY_FORM[case.form])
-        if case.row.file in ("world", "cookbook") and not case.right:
-            return weight * 3  # These are few, and unlike the rest.
+        if case.row.file in SCARCE[tier] and not case.right:
+            return weight * 3
         is_found = case.contenders[0] in case.right
         return weight * (BARE_AND_FOUND[tier] if case.form == "bare" and is_found else 1)
 
