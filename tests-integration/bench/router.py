@@ -146,14 +146,15 @@ def speed(roster, model, lockkeeper, prompts):
     local, local_build = our_hook(HOME / ".claude", model)
     large, large_build = our_hook(install(roster, HOME / "large", 10_000))
     hooks, timed = (lockkeeper, base, local, large), prompts[:: len(prompts) // TIMED_PROMPTS]
-    rounds = [[hook.seconds(prompt) for hook in hooks] for prompt in timed]
+    rounds, decisions, router = [], [], Router(host="claude", cwd=HOME)
+    for turn, prompt in enumerate(timed):
+        rounds.append([hook.seconds(prompt) for hook in hooks])
+        # Among the hooks, so that a slow spell of the machine falls on both alike.
+        for other in prompts[turn :: len(timed)]:
+            started = time.perf_counter()
+            router.route(other)
+            decisions.append(time.perf_counter() - started)
     theirs, ours, with_model, at_scale = map(statistics.median, zip(*rounds, strict=True))
-
-    router, decisions = Router(roster), []
-    for prompt in prompts:
-        started = time.perf_counter()
-        router.route(prompt)
-        decisions.append(time.perf_counter() - started)
 
     print("\n| skill-router | measured | figure | target | |\n|---|---|---|---|---|")
     for title, time_taken, yardstick, target in [
