@@ -134,9 +134,16 @@ def fit(session):
         session.run("python", "fit.py", *whole_paths(session))
 
 
-@nox.session(default=False, requires=["fit"])
+@nox.session(default=False, python=False)
 def bench(session):
-    """The router beside its rivals, after `fit`. Argument: [COOKBOOK.jsonl]. Linux."""
+    """Every figure in the docs. Argument: [COOKBOOK.jsonl]. Linux; needs npm."""
+    for name in ("fit", "bench_router", "bench_client", "bench_gate"):
+        session.notify(name)
+
+
+@nox.session(default=False)
+def bench_router(session):
+    """The router's shipped weights and its hook, beside rivals. Argument: [COOKBOOK.jsonl]."""
     install(session, [ROUTER], "pip", extras="[local]")
     with session.chdir(TRAINING):
         roster, model = session.run("python", "cases.py", silent=True, stderr=None).splitlines()

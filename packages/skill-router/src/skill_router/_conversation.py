@@ -26,9 +26,8 @@ class Conversation:
             self._path = folder / f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}.json"
             with suppress(OSError, ValueError, RecursionError):
                 self._saved = json.loads(self._path.read_bytes())
-        self.hints: list[str | None] = listed(
-            dig(self._saved, "hints")
-        )  # a turn each, newest first
+        # One for each turn, newest first.
+        self.hints: list[str | None] = listed(dig(self._saved, "hints"))
         previous = dig(self._saved, "previous")
         self.previous = previous if isinstance(previous, str) else None
 

@@ -49,9 +49,8 @@ def _carry_out(edit: "Edit", dry_run: bool, *, done: str, needless: str) -> None
         click.echo(f"Would change {edit.path}")
         lines = difflib.unified_diff(edit.before.splitlines(), edit.after.splitlines(), n=0)
         for line in list(lines)[2:]:
-            click.echo(
-                redact(line.rstrip())
-            )  # The line before ours gains a comma, and may hold a key.
+            # The line before ours gains a comma, and may hold a key.
+            click.echo(redact(line.rstrip()))
     else:
         edit.apply()
         click.echo(f"{done} {edit.path}")
