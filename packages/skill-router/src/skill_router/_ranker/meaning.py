@@ -16,6 +16,7 @@ from .._skill import Skill
 from .evidence import Likeness
 from .model import Model
 from .net import FOLDER
+from .profile import HEADING
 from .shelf import Shelf
 
 MOST_TOKENS = 160
@@ -25,7 +26,6 @@ SAMPLED_LINES = 12
 Vectors = NDArray[np.float32]
 
 _CODE = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 
 
 class Encoder:
@@ -69,7 +69,7 @@ class Encoder:
         prose = _CODE.sub("", skill.body()) or title
         lines = [line.strip("-*#>| ") for line in prose.splitlines() if len(line) > 30] or [title]
         sample = lines[:: max(1, len(lines) // SAMPLED_LINES)][:SAMPLED_LINES]
-        headings = ". ".join(_HEADING.findall(prose)) or title
+        headings = ". ".join(HEADING.findall(prose)) or title
         texts = [title, f"{title} {', '.join(skill.tags)}", prose[:OPENING_CHARS], headings]
         views = np.vstack([self.embed(texts), _unit(self.embed(sample).mean(0))])
         return np.vstack([_unit(views.mean(0)), views]).astype(np.float16).tobytes()

@@ -14,7 +14,7 @@ BODY_CHARS = 50_000  # What comes later in a body is reference, and says little 
 OPENING_STEMS = 120
 USUAL_STEMS = 1000
 
-_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
+HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 
 
 class Profile(NamedTuple):
@@ -34,7 +34,7 @@ class Profile(NamedTuple):
     def of(cls, skill: Skill) -> Self:
         text = skill.body()[:BODY_CHARS]
         name, description, body = stems(skill.name), stems(skill.description), stems(text)
-        tags, headings = stems(" ".join(skill.tags)), stems(" ".join(_HEADING.findall(text)))
+        tags, headings = stems(" ".join(skill.tags)), stems(" ".join(HEADING.findall(text)))
         counts, opening = Counter(body), Counter(body[:OPENING_STEMS])
 
         a_use = 0.8 / (1 + len(body) / USUAL_STEMS)
