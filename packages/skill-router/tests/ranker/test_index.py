@@ -68,8 +68,8 @@ def test_scores_do_not_depend_on_the_caches_history(skills, add_skill, home, seg
 )
 @pytest.mark.parametrize("removable", [True, False])
 def test_a_damaged_index_costs_no_turn(skills, segments, damage, removable, monkeypatch):
-    running = Router(skills)
-    before = running.route(PROMPT).candidates
+    running, before = Router(skills), scores(skills)
+    running.route("cut this video")  # It knows the file, but has not read what PROMPT needs.
     if not removable:
         monkeypatch.setattr(shelf, "_discard", lambda path: None)
     for router in (running, Router(skills)):
@@ -80,7 +80,7 @@ def test_a_damaged_index_costs_no_turn(skills, segments, damage, removable, monk
 
 def test_a_running_router_outlives_its_cache(skills, home):
     router = Router(skills)
-    router.route(PROMPT)
+    router.route("cut this video")
     shutil.rmtree(home / "router")
     assert router.route(PROMPT).skill == "pdf-tools"
 

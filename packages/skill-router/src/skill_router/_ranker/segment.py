@@ -8,9 +8,12 @@ import marshal
 import zlib
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from io import BytesIO
 from itertools import accumulate
 from typing import Any
+
+KEPT_PARTS = 256  # in memory, by a router that lives on
 
 
 class Damaged(Exception):
@@ -40,13 +43,11 @@ class Segment:
         self.keys, offsets = self._piece(3, self._start)
         self._offsets = array("Q", offsets)
         self.parts = len(self._offsets) - 1 - len(self.keys)
+        self.part = lru_cache(KEPT_PARTS)(lambda number: self.record(len(self.keys) + number))
 
     def record(self, number: int) -> Any:
         start, end = self._offsets[number : number + 2]
         return self._piece(self._start + start, self._start + end)
-
-    def part(self, number: int) -> Any:
-        return self.record(len(self.keys) + number)
 
     def _piece(self, start: int, end: int) -> Any:
         piece = memoryview(self._read(start, end))

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from .segment import Damaged, Segment, pack
 SEGMENT_SKILLS = 500
 SMALL, MOST_SMALL = 50, 8  # A roster that is spread over more small segments has them merged.
 MOST_SPARE = 48  # segments kept for other rosters
+KEPT_RECORDS = 200  # in memory, by a router that lives on
 ABSENT = -1
 
 _LOCK = ".lock"
@@ -60,6 +62,7 @@ class Shelf:
         self._suffix = f"-{edition()}-{maker}"
         self._damaged: set[str] = set()  # A read-only folder keeps them.
         self.shares: list[Share] = []
+        self.record = lru_cache(KEPT_RECORDS)(self._read_record)
 
     def fill(self, deadline: Deadline | None, progress: Progress | None = None) -> bool:
         """Find or make every skill's record, and say whether there was time."""
@@ -73,15 +76,15 @@ class Shelf:
                 self._drop_spare()
         return not self._missing
 
-    def record(self, place: int) -> Any:
-        segment, places = next(share for share in self.shares if place in share.places)
-        return segment.record(places.index(place))
-
     def forget(self, path: str) -> None:
         """Do without a damaged segment. Its skills are missing until the next `fill`."""
         self._damaged.add(path)
         self._release([share for share in self.shares if share.segment.path == path])
         _discard(path)
+
+    def _read_record(self, place: int) -> Any:
+        segment, places = next(share for share in self.shares if place in share.places)
+        return segment.record(places.index(place))
 
     def _take_saved(self) -> None:
         for path in self._saved():
