@@ -129,7 +129,9 @@ def hosts(session):
 @nox.session(default=False)
 def fit(session):
     """Cross-validate the router's ranker. Arguments: [COOKBOOK.jsonl] [--save]. Needs npm."""
-    install(session, [ROUTER], "pip", "torch", extras="[local]")
+    install(session, [ROUTER], "pip", extras="[local]")
+    # By pip, which can be pointed at a CPU build with PIP_FIND_LINKS or PIP_EXTRA_INDEX_URL.
+    session.run_install("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
     with session.chdir(TRAINING):
         session.run("python", "fit.py", *whole_paths(session))
 
