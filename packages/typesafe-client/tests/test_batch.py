@@ -31,6 +31,13 @@ def test_exactly_concurrency_requests_are_in_flight(server, ask):
     assert len({request.port for request in server.requests}) == 5
 
 
+def test_an_error_in_the_input_comes_after_the_results_of_what_was_read(server, ask):
+    results = server.client().judge_batch(([1 / n] for n in range(-30, 5)), ask)
+    assert [next(results).index for _ in range(30)] == list(range(30))
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
 def test_an_endless_input_is_read_only_a_little_ahead(server, ask):
     counter = itertools.count()
     results = server.client().judge_batch(([n] for n in counter), ask, concurrency=2)

@@ -120,6 +120,9 @@ def test_results_of_other_questions_input_or_models_are_never_mixed_in(batch):
     before = written()
     assert "other questions" in batch(questions=QUESTIONS.replace("Angry", "Calm")).stderr
     assert "other model" in batch("--model", "jev-1.13.0").stderr
+    assert "other servers" in batch("--base-url", "http://localhost:1").stderr
+    Path("in.txt").write_text("row 0\nrow one\nrow 2")
+    assert "other input (line 2 has changed)" in batch().stderr
     write_lines(4)
     assert "other input" in batch().stderr
     assert written() == before
@@ -133,6 +136,47 @@ def test_a_file_that_is_not_this_batchs_output_is_not_overwritten(batch):
     assert "--restart" in batch().stderr
     assert "not the input" in batch("--restart", out="in.txt").stderr
     assert Path("out.jsonl").read_text() == "precious"
+
+
+def test_a_row_that_failed_may_be_mended_and_costs_only_itself(batch, served):
+    Path("in.csv").write_text("id,body\n1,\n2,b\n")
+    assert batch("--column", "body", file="in.csv").exit_code == 1
+    Path("in.csv").write_text("id,body\n1,a\n2,b\n")
+    assert batch("--column", "body", file="in.csv").exit_code == 0
+    assert [request.json["state"] for request in served.requests] == ["b", "a"]
+    assert [row["body"] for row in written() if "answers" in row] == ["a", "b"]
+
+
+def test_a_run_that_got_no_answer_binds_the_next_to_nothing(batch, served):
+    write_lines(2)
+    served.fail(400, times=2)
+    assert [batch("--model", "jev-typo").exit_code, batch().exit_code] == [1, 0]
+
+
+def test_edits_to_the_output_are_kept_when_it_is_written_again(batch):
+    lines = write_lines(2)
+    batch()
+    assert "edited" not in batch().stderr
+    for number in (1, 2):
+        Path("out.jsonl").write_text(f"review {number}")
+        assert f"out.edited-{number}.jsonl" in batch().stderr
+        assert Path(f"out.edited-{number}.jsonl").read_text() == f"review {number}"
+    assert [row["text"] for row in written()] == lines
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [("-", "regular file"), ("no/o.csv", "no folder no"), ("o.xlsx", ".csv")]
+)
+def test_an_output_that_cannot_be_is_refused(batch, out, cause):
+    write_lines(1)
+    assert cause in batch(out=out).stderr
+
+
+def test_a_cost_that_is_unknown_is_not_shown_as_nothing(batch, served, monkeypatch):
+    write_lines(1)
+    monkeypatch.setenv("TYPESAFE_CHAT_API_KEY", served.key)
+    result = batch("--backend", "chat", "--base-url", served.url, "--model", "m")
+    assert (result.exit_code, "cost unknown" in result.stderr) == (0, True)
 
 
 def test_a_bad_line_or_column_is_found_before_anything_is_sent(batch, served):

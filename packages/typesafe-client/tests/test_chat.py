@@ -2,7 +2,15 @@ import re
 
 import pytest
 
-from typesafe_client import AnswerError, Bool, Choice, Client, Score, ServerError
+from typesafe_client import (
+    AnswerError,
+    AuthenticationError,
+    Bool,
+    Choice,
+    Client,
+    Score,
+    ServerError,
+)
 from typesafe_client.testing import Fault
 
 
@@ -21,7 +29,7 @@ def answer(server):
         ({"Yes": 0.5, " yes": 0.1, "No": 0.2, "The": 0.2}, 0.75, True),
         ({"No": 0.3, "Yes": 0.1, "The": 0.6}, 0.25, False),
         ({"No": 0.6}, 0.4, True),
-        ({"The": 0.9, "I": 0.05}, 0.5, False),
+        ("Answer: yes", 1, False),
         ("**No.**", 0, False),
     ],
 )
@@ -61,10 +69,29 @@ def test_a_server_that_refuses_logprobs_is_asked_without(server, answer):
     assert (result.choice, result.real_probabilities) == ("y", False)
 
 
-@pytest.mark.parametrize("tokens", ["It depends", {"Yes": float("nan")}, {"Yes": 2.0}])
+@pytest.mark.parametrize(
+    "tokens", ["It depends", {"<think>": 0.99}, {"Yes": float("nan")}, {"Yes": 2.0}]
+)
 def test_a_reply_that_is_no_answer_names_the_question(answer, tokens):
     with pytest.raises(AnswerError, match="question 'q'"):
         answer(Bool("Is it?"), tokens)
+
+
+@pytest.mark.parametrize("reply", ["I don't know", "A good fit", {"I": 0.9, "The": 0.1}])
+def test_english_words_are_not_taken_for_letters(answer, reply):
+    with pytest.raises(AnswerError):
+        answer(Choice("Which?", [f"option{n}" for n in range(12)]), reply)
+
+
+def test_a_label_that_is_listed_beats_those_that_are_not(answer):
+    result = answer(Choice("Which?", ["x", "y"]), {"The": 0.5, "B": 0.05})
+    assert (result.choice, result.real_probabilities) == ("y", False)
+
+
+def test_the_advice_on_a_missing_key_names_the_route(server, ask):
+    client = Client(backend="chat", base_url=server.url, model="m")
+    with pytest.raises(AuthenticationError, match=f"login --backend chat --base-url {server.url}"):
+        client.judge("state", ask)
 
 
 def test_the_state_cannot_pose_as_the_question(server, ask):

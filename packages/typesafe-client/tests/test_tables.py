@@ -62,6 +62,50 @@ def test_a_short_row_is_padded_and_a_nameless_column_is_named():
 
 
 @pytest.mark.parametrize(
+    ("content", "first", "count"),
+    [
+        (",body\n0,first\n1,second\n", {"column 1": "0", "body": "first"}, 2),
+        ('"","x"\n"1","first"\n"2","second"\n', {"column 1": "1", "x": "first"}, 2),
+        ("Report,2026-01-01\nid,who,body\n1,a,b\n", {"id": "1", "who": "a", "body": "b"}, 1),
+        ("Report,today,\nid,who,body\n1,a,b\n", {"id": "1", "who": "a", "body": "b"}, 1),
+        ("Staff\n\nname,city\nAnn,Leeds\nBo,York\n", {"name": "Ann", "city": "Leeds"}, 2),
+        ("Staff,\nname,city\nAnn,Leeds\nBo,York\n", {"name": "Ann", "city": "Leeds"}, 2),
+        ("Staff\nname,age\nAnn,31\nBo,40\n", {"name": "Ann", "age": "31"}, 2),
+    ],
+)
+def test_a_plain_header_is_found_with_no_column_named(content, first, count):
+    rows = read(content)
+    assert (rows[0], len(rows)) == (first, count)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "body\nok\nHello, world\nThanks, bye\nYes, please\n",
+        'body\n"a; b"\nc; d\ne; f\ng; h\n',
+        "body\n1,5\n2,5\n3,5\n4,5\n",
+        "body,\nfirst,\nsecond,\nthird,call back\nfourth,\n",
+    ],
+)
+def test_rows_are_never_dropped_as_a_title_on_a_guess(content):
+    with pytest.raises(InputError, match="line 1: is this a title or the header"):
+        read(content)
+    assert len(read(content.replace("call back", ""), column="body")) == 4
+
+
+def test_a_value_that_is_like_the_columns_name_is_not_the_header():
+    rows = read("id,type,words\n1,title,a\n2,body,b\n3,title,c\n", column="body")
+    assert [row["type"] for row in rows] == ["title", "body", "title"]
+
+
+@pytest.mark.parametrize("name", ["in.tsv", "in.txt"])
+def test_quotes_between_tabs_may_be_plain_text(name):
+    cells = ['"Quoted start', 'size is 5"', '"Great" product']
+    content = "".join(f"{n}\t{cell}\n" for n, cell in enumerate(["body", *cells, '"a ""b"""']))
+    assert [row["body"] for row in read(content, name, column="body")] == [*cells, 'a "b"']
+
+
+@pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("in.csv", "id,body\n1,a\n2,b, c\n", "line 3: 3 cells under a header of 2"),

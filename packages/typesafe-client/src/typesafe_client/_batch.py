@@ -1,7 +1,7 @@
 """Judge many states side by side, and hand the results back in order."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -45,6 +45,7 @@ class Workers(Generic[_Item, _Result]):
         self._concurrency = concurrency
         self._pacer = Pacer()
         self._failure: Exception | None = None
+        self._input_error: Exception | None = None
 
     def map(self, items: Iterable[_Item]) -> Generator[_Result, None, None]:
         """Results in the items' order. Closing it waits only for the requests in flight."""
@@ -54,15 +55,24 @@ class Workers(Generic[_Item, _Result]):
         waiting: deque[Future[_Result]] = deque()
         most = self._concurrency * _LOOK_AHEAD
         try:
-            for item in items:
+            for item in self._until_error(items):
                 waiting.append(pool.submit(self._run, item))
                 while waiting and (waiting[0].done() or len(waiting) >= most):
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
+            if self._input_error:
+                raise self._input_error
         finally:
             self._pacer.stop()
             pool.shutdown(cancel_futures=True)
+
+    def _until_error(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """The items' own error waits for the results that have been paid for."""
+        try:
+            yield from items
+        except Exception as error:
+            self._input_error = error
 
     def _run(self, item: _Item) -> _Result:
         try:

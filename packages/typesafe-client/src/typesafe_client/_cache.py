@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,7 +74,7 @@ class Cache:
         """A connection for each use: one that is kept open is unsafe across `fork`."""
         import sqlite3
 
-        path = Path(self.path)
+        path = Path(os.path.expanduser(self.path))
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(path, timeout=min(seconds, _BUSY_SECONDS))) as db:
@@ -85,12 +86,17 @@ class Cache:
                     raise sqlite3.OperationalError(f"its format is version {version}")
                 yield db
         except (OSError, sqlite3.Error) as error:
-            log.warning("not using the cache %s (if it is damaged, delete it): %s", path, error)
+            _warn_once(path, str(error))
             raise _UnusableError from None
 
 
 class _UnusableError(Exception):
     pass
+
+
+@lru_cache
+def _warn_once(path: Path, cause: str) -> None:
+    log.warning("not using the cache %s (if it is damaged, delete it): %s", path, cause)
 
 
 def _keys(endpoint: Endpoint, state: State, questions: Mapping[str, Question]) -> dict[str, bytes]:

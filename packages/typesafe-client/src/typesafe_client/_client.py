@@ -72,6 +72,8 @@ class Client:
             allow_http=allow_http,
         )
         cache = self._settings.cache if cache is None else cache
+        if not isinstance(cache, Cache | bool):
+            raise SettingsError("cache must be True, False or a Cache, as in Cache(path)")
         self._cache = Cache() if cache is True else cache or None
         self._caller = ledger
         self._session = session

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,15 +44,22 @@ class Endpoint:
         """Whether the user named the server, which may then need no key."""
         return self.base_url not in ("", self.backend.base_url)
 
+    @property
+    def how_to_give_key(self) -> str:
+        """It names the route, since a bare `login` could save the key for another server."""
+        login = ["typesafe", "login", "--backend", self.backend.name]
+        login += ["--base-url", self.base_url] if self.is_custom else []
+        return f"set {self.backend.variable}, or run `{shlex.join(login)}`"
+
     def ensure_ready(self) -> None:
         name = self.backend.name
         if not (self.base_url and self.model):
-            raise NoJudgeError(f"set base_url and model under [{name}] in {settings_path()}")
+            unset = " and ".join(each for each in ("base_url", "model") if not getattr(self, each))
+            raise NoJudgeError(f"set {unset} under [{name}] in {settings_path()}")
         if self.key is None:
             if not self.is_custom:
                 raise MissingKeyError(
-                    f"no key for {self.backend.title} at {self.base_url}: "
-                    f"set {self.backend.variable}, or run `typesafe login --backend {name}`"
+                    f"no key for {self.backend.title} at {self.base_url}: {self.how_to_give_key}"
                 )
             return
         self.key.check()

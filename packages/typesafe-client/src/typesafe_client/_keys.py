@@ -60,6 +60,8 @@ def saved_keys() -> dict[tuple[str, str], Key]:
             (entry["backend"], entry["base_url"]): Key(entry["key"], str(path))
             for entry in read_toml(path, version=VERSION).get("keys", [])
         }
+    except SettingsError as error:
+        raise SettingsError(f"{error}. Mend it, or delete it and run `typesafe login`") from None
     except (KeyError, TypeError, AttributeError):
         raise SettingsError(f"{path} is damaged: delete it and run `typesafe login`") from None
 

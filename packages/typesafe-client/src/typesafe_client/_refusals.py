@@ -92,7 +92,7 @@ def _cure(kind: type[StatusError], status: int, endpoint: Endpoint) -> str | Non
     if kind is AuthenticationError:
         if endpoint.key:
             return f"check the key from {endpoint.key.source}"
-        return f"no key was sent: set {endpoint.backend.variable}, or run `typesafe login`"
+        return f"no key was sent: {endpoint.how_to_give_key}"
     if 300 <= status < 400:
         return "redirects are not followed: set the base URL to the server's own address"
     return _CURES.get(kind)

@@ -25,7 +25,7 @@ SPEC: dict[str, Any] = {
     "attempts": number(1, 100, whole=True),
     "cache": flag,
     **dict.fromkeys(BACKENDS, _ROUTE),
-    "chat": _ROUTE | {"top_logprobs": number(2, 26, whole=True)},
+    "chat": _ROUTE | {"top_logprobs": number(2, 25, whole=True)},
 }
 
 

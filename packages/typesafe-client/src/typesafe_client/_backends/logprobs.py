@@ -12,7 +12,10 @@ from .._reply import dig
 # With less of the mass on the labels than this, the model mostly wanted to say something else.
 REAL_MASS = 0.5
 _NEGLIGIBLE = 0.01
+_BELOW = 0.999  # so that a label that is not listed never ties with one that is
 _WORD = re.compile(r"\w+")
+_ARTICLE = re.compile(r"\W*A [a-z]")  # as in "A good fit would be"
+_PREAMBLE = re.compile(r"^\W*answer\W*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,18 +51,20 @@ class Poll:
 def read_poll(completion: object, labels: Sequence[str]) -> Poll:
     words = [label.casefold() for label in labels]
     top = _top_tokens(dig(completion, "logprobs", "content"))
-    if not top:
-        said = _word(dig(completion, "message", "content"))
-        if said not in words:
+    reply = str(dig(completion, "message", "content") or "")
+    is_prose = _ARTICLE.match(reply)
+    masses = [sum(p for token, p in top if token == word) for word in words]
+    if not any(masses):
+        said = _word(_PREAMBLE.sub("", reply))
+        if is_prose or said not in words:
             raise AnswerError("the chat model's reply is not one of the labels")
         return Poll([float(word == said) for word in words], real=False)
 
-    masses = [sum(p for token, p in top if token == word) for word in words]
-    real = sum(masses) >= REAL_MASS
+    real = sum(masses) >= REAL_MASS and not is_prose
     unlisted = max(0.0, 1 - sum(p for _, p in top))
     cut_off = 2 <= len(top) < len(labels) and unlisted > _NEGLIGIBLE
     # A label that is not listed is not impossible: "No" alone at 0.6 leaves "Yes" up to 0.4.
-    ceiling = min(unlisted / max(1, masses.count(0)), *(p for _, p in top))
+    ceiling = min(unlisted / max(1, masses.count(0)), *(p * _BELOW for _, p in top))
     masses = [mass or max(ceiling, 1e-12) for mass in masses]
     return Poll(_normalised(masses), real, len(top) if cut_off else None)
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from .._errors import InputError
 from .._questions import Choice, Question, as_text
 from .._reply import dig
 from ..kit.tables import find_column
@@ -51,6 +52,16 @@ class Output:
     def close(self) -> None:
         with self._file:
             self.write_through(None)
+        self._progress.note_written()
+
+
+def check_output_path(path: Path, source: Source) -> None:
+    if str(path) == "-" or (path.exists() and (not path.is_file() or path.samefile(source.path))):
+        raise InputError("--out must be a regular file, and not the input")
+    if not path.parent.is_dir():
+        raise InputError(f"--out: there is no folder {path.parent}")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError("--out can't be a workbook: name a .csv file, which spreadsheets open")
 
 
 def _json_writer(file: TextIO, columns: Iterable[str]) -> Writer:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .._answers import Usage
 from .._batch import Workers
@@ -15,7 +16,7 @@ from .._ledger import estimate_tokens
 from .._pacer import Pacer
 from .._questions import Question, State
 from .budget import Budget
-from .output import Output
+from .output import Output, check_output_path
 from .progress import Progress
 from .source import Source
 
@@ -27,9 +28,10 @@ class Tally:
     answered: int = 0
     failed: int = 0
     tokens: int = 0
-    cost: float = 0.0
+    cost: float | None = None  # None where the backend has no price
     cost_is_estimate: bool = False
     first_error: str | None = None
+    edited_copy: str | None = None  # where an output that someone had changed was kept
 
     @property
     def left(self) -> int:
@@ -51,7 +53,7 @@ class FileBatch:
         self._questions = questions
         self._budget = None if max_cost is None else Budget(max_cost)
         self._lock = threading.Lock()
-        self.tally = Tally(source.count)
+        self.tally = Tally(source.count, cost=None if client.endpoint.price is None else 0.0)
 
     def estimate(self) -> Usage:
         """What the whole file would cost."""
@@ -65,10 +67,10 @@ class FileBatch:
         self, out: Path, concurrency: int, *, restart: bool, on_row: Callable[[], None]
     ) -> None:
         self._client.ensure_ready()
-        if out.exists() and (not out.is_file() or out.samefile(self._source.path)):
-            raise InputError("--out must be a regular file, and not the input")
-        with ExitStack() as stack:
-            progress = stack.enter_context(closing(Progress(out, self._job(), restart=restart)))
+        check_output_path(out, self._source)
+        progress = Progress(out, self._job(), self._source, restart=restart)
+        self.tally.edited_copy = progress.edited_copy
+        with closing(progress), ExitStack() as stack:
             output = stack.enter_context(
                 closing(Output(out, self._source, self._questions, progress))
             )
@@ -85,11 +87,13 @@ class FileBatch:
 
     def _job(self) -> dict[str, str]:
         wire = {name: question.to_wire() for name, question in self._questions.items()}
+        endpoint = self._client.endpoint
         return {
-            "input": self._source.digest,
+            "input": f"{self._source.count} rows",
             "columns": (self._source.column or "").casefold(),
             "questions": json.dumps(wire),
-            "model settings": f"{self._client.endpoint.backend.name} {self._client.endpoint.model}",
+            "model settings": f"{endpoint.backend.name} {endpoint.model}",
+            "servers": urlsplit(endpoint.base_url).hostname or "",  # A local one's port may move.
         }
 
     def _unanswered(self, progress: Progress) -> Iterator[tuple[int, int, State]]:
@@ -117,7 +121,8 @@ class FileBatch:
             else:
                 tally.answered += 1
             tally.tokens += usage.input_tokens or 0
-            tally.cost += usage.cost or 0
+            if usage.cost is not None:
+                tally.cost = (tally.cost or 0) + usage.cost
             tally.cost_is_estimate |= usage.cost_is_estimate
 
     def _likely_cost(self, state: State) -> float:

@@ -1,6 +1,5 @@
 """The input file: its rows, and what one pass over them can tell before anything is sent."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,14 +24,11 @@ class Source:
         self._format = format
         self.count = 0
         self.columns: dict[str, None] = {}  # an ordered set
-        digest = hashlib.sha256()
         for row in self:
             self.count += 1
             self.columns |= dict.fromkeys(row.cells)
-            digest.update(json.dumps(row.cells).encode())
             if len(self.columns) > MAX_COLUMNS:
                 raise InputError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns")
-        self.digest = digest.hexdigest()
         if not self.count:
             raise InputError(f"{path} has no rows")
         if column and find_column(self.columns, column) is None:

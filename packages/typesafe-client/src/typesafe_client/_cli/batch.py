@@ -40,7 +40,7 @@ _LOG_EVERY = 10  # seconds, when stderr is not a terminal
 @click.option(
     "--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop this run short of it."
 )
-@click.option("--dry-run", is_flag=True, help="Estimate the cost, and send nothing.")
+@click.option("--dry-run", is_flag=True, help="Estimate the whole file's cost, and send nothing.")
 @click.option("--restart", is_flag=True, help="Replace the output instead of resuming it.")
 @endpoint_options
 @cache_option
@@ -93,7 +93,8 @@ def batch(
         problems.append(f"{tally.failed:,} failed, such as {tally.first_error}")
     if problems:
         raise click.ClickException(
-            f"{'; '.join(problems)}\nThe same command sends only those rows."
+            f"{'; '.join(problems)}\nThe same command sends only those rows. "
+            "A row that failed may be mended in the input first."
         )
 
 
@@ -136,5 +137,7 @@ def _progress(tally: Tally) -> Iterator[Callable[[], None]]:
         with bar:
             yield on_row
     finally:
+        if tally.edited_copy:
+            click.echo(f"The output had been edited. That copy is in {tally.edited_copy}", err=True)
         if tally.left < tally.rows:
             click.echo(summary(), err=True)

@@ -100,9 +100,9 @@ class MockServer:
         """Script the chat route: `tokens(prompt)` gives probabilities by token, or bare text."""
         self._chat = tokens
 
-    def fail(self, fault: Fault | str, *, times: int | None = 1) -> None:
+    def fail(self, fault: Fault | str | int, *, times: int | None = 1) -> None:
         """Spoil the next `times` replies, or with None all of them. See FAULTS for the names."""
-        fault = FAULTS[fault] if isinstance(fault, str) else fault
+        fault = fault if isinstance(fault, Fault) else FAULTS[str(fault)]
         if times is None:
             self._lasting_fault = fault
         else:
