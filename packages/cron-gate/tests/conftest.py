@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -64,6 +65,8 @@ def judged(settled, judge):
 def start():
     """Start the command in a process of its own."""
     started = []
+    # Under nohup it would inherit, and rightly honour, an ignored SIGHUP.
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     def start(*words, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -71,6 +74,7 @@ def start():
         return started[-1]
 
     yield start
+    signal.signal(signal.SIGHUP, before)
     for process in started:
         with process:
             process.kill()
