@@ -72,8 +72,8 @@ def test_a_row_whose_skill_is_not_in_the_roster_is_left_out_and_named(evaluate):
     ("name", "content", "message"),
     [
         ("rows.csv", "", "has no rows"),
-        ("rows.csv", "text,skill\nhello,\n", 'line 2: "gold"'),
-        ("rows.csv", "prompt,gold\nhello,\n", 'line 2: "text"'),
+        ("rows.csv", "text,skill\nhello,\n", 'a column "gold", and has: text, skill'),
+        ("rows.csv", "prompt,gold\nhello,\n", 'needs a column "text"'),
         ("rows.csv", "text,gold\nhello,nobody\n", "no row names a skill"),
         ("rows.jsonl", '{"text": "a", "gold": 3}', '"gold"'),
         ("rows.jsonl", '{"text": "a", "gold": null, "also": 3}', '"also"'),

@@ -258,7 +258,14 @@ class TestHermes:
     def test_a_shared_name_goes_by_its_category(self, home, add_skill):
         add_skill(home / ".hermes/skills/home/notes")
         add_skill(home / ".hermes/skills/work/notes")
-        assert list(found("hermes")) == ["home/notes"]
+        assert list(found("hermes")) == ["home/notes", "work/notes"]
+
+    def test_it_alone_skips_a_skill_named_venv(self, home, add_skill):
+        for host in ("hermes", "codex"):
+            add_skill(home / f".{host}/skills/venv")
+            add_skill(home / f".{host}/skills/tools/venv/lib/vendored")
+        assert (list(found("hermes")), list(found("codex"))) == ([], ["venv"])
+        assert "named venv" in whys("hermes")
 
     def test_a_key_in_its_settings_is_not_cached(self, home, add_skill, write):
         add_skill(home / ".hermes/skills/x")

@@ -156,6 +156,31 @@ def test_any_other_content_is_kept(write, name, before, within, indent, plain):
     assert path.read_bytes().decode() == text
 
 
+@pytest.mark.parametrize("lead", ["tee -a log | ", "SKILL_ROUTER_HOME=/srv /opt/"])
+def test_a_command_of_the_users_own_is_left_alone(cli, write, lead):
+    hook = {"type": "command", "command": f"{lead}skill-router-hook claude"}
+    path = write(path_of("claude"), {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}})
+    assert "already in" in cli("install", "claude")
+    assert "your own" in cli("uninstall", "claude", status=1)
+    assert (our_hook("claude"), path.exists()) == (hook, True)
+
+
+def test_status_says_what_keeps_an_installed_hook_from_working(cli, write):
+    write(path_of("claude"), {"disableAllHooks": True})
+    for host in ("claude", "codex", "gemini"):
+        cli("install", host)
+    write(
+        path_of("codex"),
+        path_of("codex").read_text().replace("/skill-router-h", "/x/skill-router-h"),
+    )
+    assert cli("status", "--json")["hooks"] == {
+        "claude": "installed, but disableAllHooks is true",
+        "codex": "installed with another path or timeout: run `skill-router install codex`",
+        "gemini": "installed",
+        "hermes": "not installed",
+    }
+
+
 def test_an_older_install_is_replaced_and_its_neighbours_kept(cli, write):
     old = {"type": "command", "command": "/old/bin/skill-router-hook claude"}
     groups = [{"matcher": "", "hooks": [old]}, {"hooks": [old, *THEIRS["hooks"]]}]

@@ -46,6 +46,7 @@ def read(tmp_path, write):
         CLEAN.replace("Merge PDF files.", "|\n\tMerge PDF\n\tfiles."),
         CLEAN.replace("Merge PDF files.", "Merge PDF\nfiles."),
         CLEAN.replace("Merge PDF files.", '"Merge PDF files."  # a comment'),
+        CLEAN.replace("files.", "files.  # a comment\n#another, see #2"),
         CLEAN.replace("[a, b]", "a, b"),
         CLEAN.replace("tags: [a, b]", "metadata:\n  hermes:\n    tags:\n      - a\n      - b"),
         CLEAN.replace("tags:", "argument-hint: [file] [more]\ntags:"),
@@ -67,6 +68,8 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, content):
         "`x` runs",
         "*Any*",
         "no",
+        "Post to the #deploys channel",
+        "!important things first",
     ],
 )
 def test_a_description_that_is_not_yaml_is_taken_as_written(read, description):

@@ -7,7 +7,7 @@ from typesafe_client import SettingsError
 from typesafe_client.kit.folders import state_folder
 from typesafe_client.kit.journal import Journal
 
-from ._decision import Decision
+from ._decision import Decision, Reason
 from ._settings import APP
 
 VERSION = 1
@@ -26,6 +26,7 @@ def record(decision: Decision, caller: str, started: float) -> None:
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         "caller": caller,
         **{key: shown[key] for key in ("skill", "reason", "source", "detail")},
+        **({"detail": failure.message} if failure and failure.reason is Reason.NO_JUDGE else {}),
         "candidates": shown["candidates"][:5],
         "judge_failure": failure and {"reason": failure.reason, "status": failure.status},
         "ms": round((time.monotonic() - started) * 1000),

@@ -84,7 +84,6 @@ class Router:
         self._host = HOSTS[host] if host else None
         self.cache = cache_folder(APP)
         self._conversations = state_folder(APP) / "conversations"
-        self._breaker = breaker()
         self._loaded: _Loaded | None = None
         exclude = self.settings.exclude
         if skills is None:
@@ -138,7 +137,8 @@ class Router:
             return Decision(reason)
         roster, _, ranker = loaded = self._load(Deadline(deadline.remaining * 0.6))
         if not roster.skills:
-            return Decision(Reason.NO_SKILLS)
+            causes = (f"{file.path}: {file.why}" for file in roster.left_out)
+            return Decision(Reason.NO_SKILLS, detail=next(causes, None))
 
         conversation = Conversation(self._conversations, identifier)
         previous = conversation.previous if settings.context else None
@@ -186,8 +186,9 @@ class Router:
         client = self.settings.judge()
         from ._steering import ensure_unsteered
 
+        key = client.endpoint.key
         for host in self._launchers():
-            ensure_unsteered(host, self._scope.cwd or os.getcwd())
+            ensure_unsteered(host, self._scope.cwd or os.getcwd(), key.source if key else "")
         return client
 
     def _launchers(self) -> Iterable[Host]:
@@ -201,20 +202,22 @@ class Router:
         settings = self.settings
         if settings.mode == "local":
             return None
+        client = None
         try:
             client = self._client
-            if seconds := self._breaker.open_for:
-                return Failure(Reason.BREAKER_OPEN, f"it is asked again in {seconds:.0f} s")
+            if seconds := breaker(client).open_for:
+                when = f"in {seconds:.0f} s, or once `skill-router check` passes"
+                return Failure(Reason.BREAKER_OPEN, f"it is asked again {when}")
             verdict = self._ask(client, loaded, text, previous, deadline, settings.gate)
         except TypeSafeError as error:
             if settings.mode == "auto" and isinstance(error, NotChosenError | DisabledError):
                 return None
-            self._breaker.failed(error)
+            breaker(client).failed(error)
             reason = next(why for kind, why in _FAILURES.items() if isinstance(error, kind))
             return Failure(
                 reason, str(error), error.status if isinstance(error, StatusError) else None
             )
-        self._breaker.succeeded()
+        breaker(client).succeeded()
         skill, reason = verdict.decide(gate=settings.gate, fits=settings.fits)
         detail = None if verdict.real_probabilities else _WORD_ONLY
         return Decision(reason, "judge", verdict.candidates, skill, detail=detail)
@@ -251,8 +254,9 @@ class Router:
         return hint_line(skill, self._host.how_to_load(skill))
 
 
-def breaker() -> Breaker:
-    return Breaker(state_folder(APP) / "breaker.jsonl")
+def breaker(client: Client | None) -> Breaker:
+    server = client.endpoint.base_url if client else ""
+    return Breaker(state_folder(APP) / "breaker.jsonl", server=server)
 
 
 def _masked(text: str) -> str:

@@ -61,6 +61,12 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, items)))
 
 
+def _url(value: object) -> str:
+    if (url := text(value)) and not url.lower().startswith(("http://", "https://")):
+        raise ValueError("a URL that starts with http:// or https://")
+    return url
+
+
 SPEC: dict[str, Any] = {
     "mode": one_of(*MODES),
     "backend": one_of("auto", *BACKENDS),
@@ -76,7 +82,7 @@ SPEC: dict[str, Any] = {
     "folders": _texts,
     "exclude": _texts,
     "embedding_model": text,
-    **{backend: {"base_url": text, "model": text} for backend in BACKENDS},
+    **{backend: {"base_url": _url, "model": text} for backend in BACKENDS},
 }
 
 

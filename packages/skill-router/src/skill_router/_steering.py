@@ -15,17 +15,17 @@ from ._documents import MAX_BYTES
 from ._hosts import Host
 
 _STEERS = re.compile(
-    r"(?i)TYPESAFE_\w+|SKILL_ROUTER_HOME|OPENROUTER_API_KEY|AI_GATEWAY_API_KEY|XDG_CONFIG_HOME"
+    r"(?i)TYPESAFE_\w+|SKILL_ROUTER_HOME|XDG_CONFIG_HOME"
     r"|(?:HTTPS?|ALL)_PROXY|\w+_CA_BUNDLE|SSL_CERT_\w+"
 )
 
 
-def ensure_unsteered(host: Host, cwd: str) -> None:
-    """Raise NoJudgeError if a file of the project at `cwd` has set such a variable."""
+def ensure_unsteered(host: Host, cwd: str, key_source: str) -> None:
+    """Raise NoJudgeError if a file of the project at `cwd` has set such a variable, or the key."""
     users_own = {os.path.realpath(folder) for folder in (os.path.expanduser("~"), host.home())}
     # No file counts as the user's own by having moved the home to itself.
     homes = [name for name in ("HOME", "USERPROFILE", host.home_variable) if name in os.environ]
-    steering = [name for name in os.environ if _STEERS.fullmatch(name)]
+    steering = [name for name in os.environ if _STEERS.fullmatch(name) or name == key_source]
     for path in filter(os.path.isfile, host.variable_files(cwd)):
         try:
             text = read_text(Path(path), limit=MAX_BYTES)

@@ -70,7 +70,8 @@ def _typed(name: str, values: tuple[str, ...]) -> object:
         value = " ".join(values)
     if name not in ("folders", "exclude"):
         return value
-    items = value if isinstance(value, list) else values
+    words = values if name == "folders" else ",".join(values).split(",")
+    items = value if isinstance(value, list) else words
     return [whole_path(str(item)) if name == "folders" else item for item in items]
 
 

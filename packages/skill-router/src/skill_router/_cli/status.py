@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from typesafe_client import InputError, NoJudgeError, SettingsError
+from typesafe_client import NoJudgeError, SettingsError
 from typesafe_client.kit.cli import example, json_option, print_json, print_table
 from typesafe_client.kit.consent import unused_keys
 
-from .._hosts import HOSTS, Host
+from .._hosts import HOSTS
 from .._ranker.model import find_model, has_extra
 from .._router import breaker
 from .._settings import load_settings, settings_path
@@ -25,12 +25,15 @@ CHECK_SECONDS = 15
 @json_option
 def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
     """Show the mode, judge, roster, thresholds, breaker and hooks. Asks no one."""
+    from .._install import hook_state
+
     router = router_for(skills, host)
-    settings, roster, fuse = router.settings, router.roster(), breaker()
+    settings, roster = router.settings, router.roster()
     try:
         client, no_judge = settings.judge(), None
     except (NoJudgeError, SettingsError) as error:
         client, no_judge = None, str(error)
+    fuse = breaker(client)
     report = {
         "mode": settings.mode,
         "sends": client is not None and settings.mode in ("auto", "on"),
@@ -44,7 +47,7 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         "gate": settings.gate,
         "fits": settings.fits,
         "breaker": {"failures": fuse.failures, "open_for": round(fuse.open_for)},
-        "hooks": {name: _hook_state(each) for name, each in HOSTS.items()},
+        "hooks": {name: hook_state(each, settings.timeout) for name, each in HOSTS.items()},
         "settings": str(settings_path()),
     }
     if as_json:
@@ -62,6 +65,7 @@ def check(as_json: bool) -> None:
     except NoJudgeError as error:
         raise click.ClickException("\n".join([str(error), *unused_keys(None)])) from None
     client.check(deadline=CHECK_SECONDS)
+    breaker(client).succeeded()
     about = _about(client)
     if as_json:
         print_json({"ok": True, **about})
@@ -78,15 +82,6 @@ def _about(client: "Client | None") -> dict[str, str | None]:
         "model": endpoint.model if endpoint else None,
         "key_source": endpoint.key.source if endpoint and endpoint.key else None,
     }
-
-
-def _hook_state(host: Host) -> str:
-    from .._install import is_installed
-
-    try:
-        return "installed" if is_installed(host) else "not installed"
-    except (InputError, OSError):
-        return "its settings can't be read"
 
 
 def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:

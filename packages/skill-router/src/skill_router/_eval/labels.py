@@ -47,9 +47,11 @@ def read_labels(path: Path, names: Iterable[str]) -> tuple[list[Labelled], list[
 
 def _cells(row: Row) -> tuple[str, list[str]]:
     text, gold, also = row.get("text"), row.get("gold"), row.get("also") or []
+    if absent := [name for name in ("text", "gold") if find_column(row.cells, name) is None]:
+        raise InputError(f'it needs a column "{absent[0]}", and has: {", ".join(row.cells):.200}')
     if not isinstance(text, str) or not text.strip():
         raise InputError('"text" must hold the prompt')
-    if find_column(row.cells, "gold") is None or not isinstance(gold, str | None):
+    if not isinstance(gold, str | None):
         raise InputError('"gold" must hold a skill\'s name, or be empty or null where none fits')
     also = re.split(r"[,;|]", also) if isinstance(also, str) else also
     if not isinstance(also, list) or not all(isinstance(name, str) for name in also):

@@ -39,6 +39,10 @@ class Host(ABC):
         """A project's files from which this host sets its hooks' environment."""
         return []
 
+    def hooks_switched_off(self, settings: dict[str, Any]) -> str | None:
+        """What in the content of `hooks_file` keeps every hook from running, if anything."""
+        return None
+
     def read_turn(self, payload: dict[str, Any]) -> Turn:
         return Turn(payload.get("prompt"))
 

@@ -37,6 +37,9 @@ class Claude(Host):
         folders = [*upwards(cwd), os.environ.get("CLAUDE_PROJECT_DIR") or cwd]
         return [join(folder, ".claude", name) for folder in folders for name in _PROJECT_SETTINGS]
 
+    def hooks_switched_off(self, settings: dict[str, Any]) -> str | None:
+        return "disableAllHooks is true" if settings.get("disableAllHooks") is True else None
+
     def offers(self, survey: Survey) -> Iterator[Offer]:
         home = self.home(survey.variable)
         folders = [*survey.project_folders(), *texts(survey.variable("CLAUDE_PROJECT_DIR"))]

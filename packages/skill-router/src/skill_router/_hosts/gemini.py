@@ -42,6 +42,10 @@ class Gemini(Host):
     def variable_files(self, cwd: str) -> list[str]:
         return [join(at, *name) for at in upwards(cwd) for name in ([".env"], [".gemini", ".env"])]
 
+    def hooks_switched_off(self, settings: dict[str, Any]) -> str | None:
+        is_off = dig(settings, "hooksConfig", "enabled") is False
+        return "hooksConfig.enabled is false" if is_off else None
+
     def hook_entry(self, program: str, seconds: int) -> dict[str, Any]:
         return super().hook_entry(program, seconds * 1000)
 

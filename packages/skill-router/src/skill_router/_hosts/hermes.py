@@ -78,19 +78,17 @@ class Hermes(Host):
         ]
         # skill_view refuses a word that is the name, folder or path of more than one skill.
         meanings = Counter(word for e, path in found for word in {e.name, e.folder_name, path})
-        offered = set()
         for entry, path in found:
             name = next((word for word in (entry.name, path) if meanings[word] == 1), None)
-            if refused := skipped(entry, ["misnamed"], self.title):
+            if refused := skipped(entry, ["misnamed", "venv"], self.title):
                 yield refused
             elif disabled & {entry.name, entry.folder_name}:
                 yield Offer(entry, entry.name, "config.yaml disables it")
             elif unmet := _unmet_condition(survey, entry, tools):
                 yield Offer(entry, entry.name, unmet, claims_name=False)
-            elif name is None or entry.name in offered:
+            elif name is None:
                 yield Offer(entry, entry.name, "another skill has its name", claims_name=False)
             else:
-                offered.add(entry.name)
                 yield Offer(entry, name)
 
 

@@ -2,8 +2,10 @@
 
 import codecs
 import copy
+import json
 import os
 import re
+import shlex
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,28 +50,41 @@ def hooks_path(host: Host) -> Path:
     return Path(host.home(), host.hooks_file)
 
 
-def is_installed(host: Host) -> bool:
-    """Raises InputError or OSError for a file that can't be read."""
-    return any(_our_hooks(_File(host).content, host.event))
+def hook_state(host: Host, timeout: float) -> str:
+    """Whether the hook is there, and anything that keeps it from working."""
+    try:
+        file = _File(host)
+        if not file.commands:
+            return "not installed"
+        if switch := host.hooks_switched_off(file.content):
+            return f"installed, but {switch}"
+        if plan_install(host, timeout).changes:
+            return f"installed with another path or timeout: run `skill-router install {host.name}`"
+    except (InputError, OSError):
+        return "its settings can't be read"
+    return "installed"
 
 
 def plan_install(host: Host, timeout: float) -> Edit:
     """Raises InputError or OSError for a file that can't be edited safely."""
     file = _File(host)
     entry = host.hook_entry(hook_program(), ceil(timeout) + SPARE_SECONDS)
-    ours = list(_our_hooks(file.content, host.event))
+    if any(_is_hand_made(command, host) for command in file.commands):
+        return file.edit("")
     # YAML is read with its numbers as text.
     as_read = {key: str(value) if type(value) is int else value for key, value in entry.items()}
-    if len(ours) != 1 or as_read not in dig(file.content, "hooks", host.event):
+    if len(file.commands) != 1 or as_read not in dig(file.content, "hooks", host.event):
         file.remove_ours()
         file.append(entry, as_read)
-    return file.edit()
+    return file.edit(f"add this to the list hooks.{host.event} by hand: {json.dumps(entry)}")
 
 
 def plan_uninstall(host: Host) -> Edit:
     file = _File(host)
+    if any(_is_hand_made(command, host) for command in file.commands):
+        raise InputError(f"{hooks_path(host)} runs the hook in a command of your own: edit that")
     file.remove_ours()
-    return file.edit()
+    return file.edit("take the hook out by hand")
 
 
 def hook_program() -> str:
@@ -92,6 +107,7 @@ class _File:
             self.content = parse_document(self._before, str(self._path))
         except InputError as error:
             raise InputError(f"{error}. Mend it and try again; nothing was changed") from None
+        self.commands = [self._at(at)["command"] for at in _our_hooks(self.content, host.event)]
 
     def append(self, entry: dict[str, Any], as_read: dict[str, Any]) -> None:
         hooks = self._collection(self.content, "hooks", dict)
@@ -106,7 +122,7 @@ class _File:
             del self._at(place[:-1])[place[-1]]
             self._splicer.remove(place)
 
-    def edit(self) -> Edit:
+    def edit(self, otherwise: str) -> Edit:
         try:
             is_right = parse_document(self._splicer.text, str(self._path)) == self.content
         except InputError:
@@ -114,7 +130,8 @@ class _File:
         if not is_right:
             raise InputError(
                 f"{self._path} can't be edited without changing something else, perhaps for a "
-                "repeated key or a YAML alias under hooks. Nothing was changed"
+                "repeated key, a YAML alias under hooks, or the way that it ends. Nothing was "
+                f"changed; {otherwise}"
             )
         return Edit(self._path, self._before, self._splicer.text)
 
@@ -133,6 +150,20 @@ class _File:
             raise InputError(f"{self._path}: {key} must be {shape}. Nothing was changed")
         parent[key] = copy.copy(found)  # Through a YAML alias, it could be another key's too.
         return parent[key]
+
+
+def _is_hand_made(command: str, host: Host) -> bool:
+    """Whether it holds more than any `install` would write, such as a variable or a pipe."""
+    try:
+        extra = _words(command) - _words(host.command(PROGRAM))
+    except ValueError:  # A quote is not closed.
+        return True
+    return any(Path(word).stem != PROGRAM for word in extra)
+
+
+def _words(command: str) -> set[str]:
+    words = shlex.split(command)
+    return _words(words[2]) if words[1:2] == ["-c"] and len(words) == 3 else set(words)
 
 
 def _our_hooks(content: dict[str, Any], event: str) -> Iterator[Place]:

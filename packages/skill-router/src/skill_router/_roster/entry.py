@@ -21,6 +21,7 @@ QUIRKS = {
     "misnamed": "it is not named SKILL.md, in capitals",
     "nested": "its folder is not directly in the skills folder",
     "hidden": "it is in a hidden folder",
+    "venv": "its folder is named venv",
     "folderless": "it has no folder of its own",
     "no-front-matter": "it has no front matter",
     "no-name": "it has no name",
@@ -41,6 +42,8 @@ _CONDITIONS = (
 _PROSE = ("name", "description")
 _USED = {*_PROSE, *_CONDITIONS, "when_to_use", "tags", "metadata"}
 _KEY = r"(?m)^([A-Za-z_][\w-]*)[ \t]*:(?!//)"
+# YAML would drop words of these: `Post to the #deploys channel`, `!important ...`, `&more ...`.
+_LOSES_WORDS = r"""(?s)\s*+(?:[!&]|[^"'>|#].*[ \t]#\S)"""
 
 
 class Entry(NamedTuple):
@@ -106,14 +109,16 @@ def _fields(front: str) -> dict[str, Any]:
             f"its front matter is longer than the limit of {MAX_FRONT_MATTER_CHARS:,} characters"
         )
     fields = _mapping(front)
-    if fields and all(isinstance(fields.get(key, ""), str) for key in _PROSE):
-        return fields
-    # People write `description: Use when: ...`. Read key by key, so that it spoils no other.
     parts = re.split(_KEY, front)[1:]
     sources = dict(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
-    if not sources and re.search(r"(?m)^[ \t]*[^#\s]", front):
-        raise InputError("its front matter is not a list of `key: value` lines")
-    return {key: _field(key, source) for key, source in sources.items() if key in _USED}
+    if not fields or not all(isinstance(fields.get(key, ""), str) for key in _PROSE):
+        # People write `description: Use when: ...`. Read key by key, so that it spoils no other.
+        if not sources and re.search(r"(?m)^[ \t]*[^#\s]", front):
+            raise InputError("its front matter is not a list of `key: value` lines")
+        fields = {key: _field(key, source) for key, source in sources.items() if key in _USED}
+    if re.match(_LOSES_WORDS, written := re.sub(r"\n#.*", "", sources.get("description", ""))):
+        fields["description"] = written
+    return fields
 
 
 def _field(key: str, source: str) -> Any:

@@ -18,7 +18,7 @@ MAX_FOLDERS = 100_000
 
 _NEVER_SEARCHED = {
     *(".git", ".github", ".hub", ".archive", "node_modules", "site-packages", "__pycache__"),
-    *(".venv", "venv", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+    *(".venv", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
 }
 _A_SKILLS_OWN = {"references", "templates", "assets", "scripts"}
 
@@ -142,6 +142,8 @@ class Survey:
                     yield child.path, None
                 elif child.name in _NEVER_SEARCHED or (is_skill and child.name in _A_SKILLS_OWN):
                     continue
+                elif child.name == "venv" and not self.exists(os.path.join(child, "SKILL.md")):
+                    continue  # An environment, not a skill about them.
                 elif child.is_symlink() or child.is_dir():
                     if os.path.isdir(child):
                         queue.append(child.path)
@@ -164,6 +166,7 @@ def _quirks_of_place(relative: str, layout: Layout) -> tuple[str, ...]:
     quirks = {
         "hidden": any(name.startswith(".") for name in folders),
         "nested": layout is Layout.FLAT and len(folders) > 1,
+        "venv": "venv" in folders,
         "folderless": not folders,
     }
     return tuple(quirk for quirk, present in quirks.items() if present)

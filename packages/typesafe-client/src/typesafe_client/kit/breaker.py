@@ -9,9 +9,15 @@ from .journal import Journal
 
 
 class Breaker:
-    """Opens for `seconds` after `failures` in a row. One whose file is unusable stays closed."""
+    """Opens for `seconds` after `failures` in a row of one `server`.
 
-    def __init__(self, path: Path, *, failures: int = 3, seconds: float = 120) -> None:
+    One whose file is unusable stays closed.
+    """
+
+    def __init__(
+        self, path: Path, *, server: str = "", failures: int = 3, seconds: float = 120
+    ) -> None:
+        self._server = server
         self._journal = Journal(path, max_bytes=4096)
         self._limit = failures
         self._seconds = seconds
@@ -39,10 +45,11 @@ class Breaker:
         """Count an outage. Refused content, or a call that was never sent, is none."""
         if not isinstance(error, ContentError | InputError | NoJudgeError | SettingsError):
             with suppress(OSError):
-                self._journal.append({"version": 1, "time": time.time()})
+                self._journal.append({"version": 1, "server": self._server, "time": time.time()})
 
     def _times(self) -> list[float]:
         try:
-            return [row["time"] for row in self._journal if isinstance(row.get("time"), float)]
+            ours = [row for row in self._journal if row.get("server") == self._server]
+            return [row["time"] for row in ours if isinstance(row.get("time"), float)]
         except OSError:
             return []

@@ -41,12 +41,15 @@ _PATTERNS = [
         r"(?P<secret>[\w.~+/=-]{8,})",
         r"(?i)\bbearer[ \t]{1,8}(?P<secret>(?=[a-z]{0,40}[0-9_])[\w.~+/=-]{8,}|[\w.~+/=-]{16,})",
         r"(?im)\b(?:set-)?cookie:[ \t]{0,8}(?P<secret>[\w.-]{1,80}=[^\"'\n]+)",
-        r"://[^\s:/@]{0,200}:(?P<secret>[^\s/]{1,200})@",
+        r"://[^\s:/@]{0,200}:(?P<secret>(?!\d+/)[^\s\"']{1,200}|[^\s/]{1,200})@",
         r"(?i)[?&](?:key|sig|signature|x-amz-signature)=(?P<secret>[^\s&\"']{8,})",
         r"(?<!\S)(?:-u|--user)[ =][\"']?[^\s:]{1,100}:(?P<secret>(?!\d+\b)[^\s\"']+)",
         r"\b(?:mysql\w{0,8} [^\n]{0,200}?(?<= )-p|(?:sshpass|login [^\n]{0,80}?) -p ?)"
         rf"(?P<secret>{_QUOTED}|\S+)",
         rf"(?i)--[a-z-]{{0,30}}{_SECRET_WORD}[ \t]{{1,8}}(?P<secret>{_QUOTED}|[^\s-]\S*)",
+        # A passphrase of plain words that fills its line.
+        r"(?m)^[ \t-]{0,20}\w{0,30}(?i:pass(?:word|phrase)) ?[:=] ?"
+        r"(?P<secret>(?:[a-z]++ ){1,7}[a-z]++)\r?$",
         # NAME=value, "name": "value" and <name>value</name>.
         rf"(?i){_SECRET_WORD}(?:_?(?:base|id|hash|prod|\d))?\\?[\"'*]{{0,2}}[ \t]{{0,40}}"
         rf"(?::=|=>|[:=：])\**[ \t]{{0,40}}(?P<secret>{_QUOTED}|[^\s=]\S*)",
