@@ -111,6 +111,18 @@ def test_a_project_cannot_pass_for_the_users_home(judge, skills, project, write,
     assert Router([skills], host="gemini").route(PROMPT).judge_failure.reason is Reason.NO_JUDGE
 
 
+def test_a_projects_key_matters_only_if_it_would_be_used(
+    judge, skills, project, write, monkeypatch
+):
+    def source(**settings):
+        return Router([skills], host="gemini", **settings).route(PROMPT).source
+
+    write(project / ".env", f"OPENROUTER_API_KEY={judge.key}")
+    monkeypatch.setenv("OPENROUTER_API_KEY", judge.key)
+    assert source() == "judge"
+    assert source(backend="openrouter", openrouter={"base_url": judge.url}) == "local"
+
+
 def test_a_projects_variable_that_did_not_take_effect_is_harmless(judge, skills, project, write):
     write(project / ".env", "TYPESAFE_API_KEY=the-projects-own\nJAVA_HOME=$HOME/java\n")
     assert Router(host="gemini", folders=[str(skills)]).route(PROMPT).source == "judge"
@@ -154,6 +166,17 @@ def test_three_failures_in_a_row_open_the_breaker_for_two_minutes(judge, skills,
     later = time.time() + 121
     monkeypatch.setattr(time, "time", lambda: later)
     assert reasons(1) == ["fits"]
+
+
+def test_the_breaker_is_for_one_server_and_a_passing_check_closes_it(judge, skills, cli):
+    def reason(**settings):
+        return Router([skills], mode="on", **settings).route(PROMPT).reason
+
+    judge.fail("401", times=4)
+    assert [reason() for _ in range(4)][-1] == "breaker_open"
+    assert reason(typesafe={"base_url": f"{judge.url}/other"}) == "judge_failed"
+    cli("check")
+    assert reason() == "fits"
 
 
 @pytest.mark.parametrize("fault", ["firewall", "too-long", "422"])
