@@ -24,7 +24,9 @@ _PATTERNS = [
     re.compile(pattern)
     for pattern in (
         # A private key, also one whose end or whose beginning was cut off.
+        # A mere mention of its first line hides nothing after it.
         r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?=.{0,300}?(?:[A-Za-z0-9+/]{20}|-----END )|[A-Za-z0-9+/=\r\n]*+\Z)"
         r".*?(?:-----END [A-Z0-9 ]{0,45}-----|\Z))",
         r"\A(?P<secret>[A-Za-z0-9+/=\s]*+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----)",
         # Keys that announce their issuer.
@@ -34,7 +36,8 @@ _PATTERNS = [
         r"|(?:sk-(?:ant|proj|or)-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_)[\w-]{12,}"
         r"|sk-[A-Za-z0-9]{20,}"
         r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
-        r"|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*|\d{8,10}:AA[\w-]{30,})",
+        r"|AGE-SECRET-KEY-\w+|eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*)",
+        r"(?<!\d)(?P<secret>\d{8,10}:AA[\w-]{30,})",  # Telegram's, which follows "bot" in a URL
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
         # Credentials in a header, a URL or a command.
         r"(?i)authorization[\"']?[ \t]{0,8}[:=][ \t]{0,8}[\"']?(?:[a-z]{3,10} )?"
@@ -48,12 +51,17 @@ _PATTERNS = [
         rf"(?P<secret>{_QUOTED}|\S+)",
         rf"(?i)--[a-z-]{{0,30}}{_SECRET_WORD}[ \t]{{1,8}}(?P<secret>{_QUOTED}|[^\s-]\S*)",
         # A passphrase of plain words that fills its line.
-        r"(?m)^[ \t-]{0,20}\w{0,30}(?i:pass(?:word|phrase)) ?[:=] ?"
-        r"(?P<secret>(?:[a-z]++ ){1,7}[a-z]++)\r?$",
+        r"(?m)^[ \t-]{0,20}\w{0,30}(?i:pass(?:word|phrase)): "
+        r"(?P<secret>[a-z]++(?: \w++){2,7})\r?$",
         # NAME=value, "name": "value" and <name>value</name>.
         rf"(?i){_SECRET_WORD}(?:_?(?:base|id|hash|prod|\d))?\\?[\"'*]{{0,2}}[ \t]{{0,40}}"
         rf"(?::=|=>|[:=：])\**[ \t]{{0,40}}(?P<secret>{_QUOTED}|[^\s=]\S*)",
         rf"(?i){_SECRET_WORD}>(?P<secret>[^<\n]{{1,200}})</",
+        # YAML's value on the next line or in a name and value pair, and a Markdown table's cell.
+        rf"(?im){_SECRET_WORD}:[ \t]{{0,8}}(?:[>|]-?)?\r?\n[ \t]{{1,40}}(?P<secret>[^\s:]++)\r?$",
+        rf"(?i){_SECRET_WORD}[\"']?,?\s{{1,40}}\"?value\"?:[ \t]{{0,8}}(?P<secret>{_QUOTED}|\S+)",
+        rf"(?im){_SECRET_WORD}[ \t*]{{0,40}}\|[ \t]{{0,40}}"
+        r"(?P<secret>(?=[a-z]{0,40}[^a-z\s|])[^\s|]{6,}+) {0,40}\|",
         # In a sentence. A plain word after "password is" may be one; "expired" is not.
         r"(?i)\bpass(?:word|phrase|code)(?: (?:for|of|on|to)(?: \S{1,40}){1,4}?)? (?:is|was):? "
         r"(?!(?:not|no|too|the|an?|in|on|still|now|being|wrong|incorrect|invalid|correct|weak|set"
