@@ -78,6 +78,12 @@ def test_an_update_keeps_what_is_not_given_and_the_comments(gates, home, queue):
     assert path.read_text().startswith("# Mine.\n")
 
 
+def test_a_file_that_an_update_stops_watching_is_named(gates, queue):
+    gates.define("job", sources=[{"file": queue}])
+    (warning,) = gates.define("job", sources=[{"file": __file__}]).warnings
+    assert f"{queue} is no longer watched" in warning
+
+
 def test_defining_the_same_again_does_not_wake(gates, settled, queue):
     check = settled({"file": queue}, {"text": "x"})
     gates.define("job", sources=[{"file": queue}])
@@ -118,6 +124,7 @@ def test_a_name_cannot_escape_the_folder(gates, home, name):
         ({"skip_below": float("nan")}, "must be a number"),
         ({"max_age": "6"}, "with a unit"),
         ({"max_skip": 4}, "'max_skip' was unexpected"),
+        ({"sources": [{"text": "x", "max_skips": 4}]}, "go above the first"),
         ({"clear": ["everything"]}, "can't be cleared"),
         ({"written_by_job": ["other"]}, "not the path or URL"),
     ],

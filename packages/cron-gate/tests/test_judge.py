@@ -35,6 +35,16 @@ def test_a_change_that_the_judge_passed_over_stays_a_change(judged, queue):
     assert {d.changed for d in decisions} == {(str(queue),)}
 
 
+def test_a_change_that_lies_under_a_mask_wakes(judged, queue):
+    queue.write_text("Deploy\nAuthorization: pending1\n")
+    check = judged({"file": queue})
+    assert check().reason == "judged_idle"
+    queue.write_text("Deploy v2\nAuthorization: pending1\n")
+    assert check().reason == "judged_idle"
+    queue.write_text("Deploy\nAuthorization: approved\n")
+    assert check().reason == "unseen_change"
+
+
 def test_a_gate_without_a_question_sends_nothing(gates, settled, judge, queue):
     assert not settled({"file": queue})()
     assert gates.show("job") is None

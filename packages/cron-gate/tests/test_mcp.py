@@ -117,6 +117,14 @@ def test_a_gate_that_the_user_touched_is_theirs(call, gates, home, how):
     assert "definition" not in call("status")["gates"][0]
 
 
+def test_a_models_check_does_not_use_up_what_a_scheduled_run_waits_for(call, gates, queue):
+    gates.define("job", sources=QUEUE)
+    gates.run("job", ["true"])
+    queue.write_text("new work")
+    assert call("check", name="job")["reason"] == "changed"
+    assert gates.run("job", ["true"]).decision.reason == "changed"
+
+
 def test_a_gate_from_a_server_that_allowed_more_is_out_of_reach(call, queue):
     call("define", name="page", sources=[{"url": "http://127.0.0.1:1/"}], allow_url=True)
     call("define", name="wide", sources=[{"changed": "."}], root=queue.parents[1])

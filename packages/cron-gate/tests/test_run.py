@@ -58,7 +58,8 @@ def test_a_mistake_runs_the_job_and_says_so(cli, words):
 
 
 def test_with_no_job_there_is_only_a_usage_error(cli):
-    assert cli("run", "job").returncode == 2
+    done = cli("run", "job", "echo", "ran")
+    assert (done.returncode, "must follow --" in done.stderr) == (2, True)
 
 
 def test_a_job_that_cannot_start_stays_owed(cli, gates):
@@ -77,6 +78,22 @@ def test_only_success_clears_a_debt_whatever_the_judge_says(gates, judge):
 def test_an_edit_made_during_a_run_is_seen_next_time(gates):
     reason(gates, "echo approved >> queue.md")
     assert [reason(gates), reason(gates)] == ["changed", "unchanged"]
+
+
+@pytest.mark.parametrize("kind", ["file", "changed"])
+@pytest.mark.parametrize("script", [": > todo", "rm todo"])
+def test_a_request_that_is_put_in_again_after_the_job_took_it_wakes(gates, kind, script):
+    gates.define("job", sources=[{kind: "todo" if kind == "file" else "."}], clear=["file"])
+    Path("todo").write_text("go")
+    reason(gates, script)
+    Path("todo").write_text("go")
+    assert [reason(gates), reason(gates)] == ["changed", "unchanged"]
+
+
+def test_a_script_with_no_first_line_runs_as_it_would_from_cron(cli):
+    Path("script").write_text('echo "ran $1"')
+    Path("script").chmod(0o755)
+    assert cli("run", "job", "--", "./script", "a b").stdout == "ran a b\n"
 
 
 def test_the_jobs_own_writes_are_not_changes(gates):
@@ -125,7 +142,8 @@ def test_killing_the_gate_kills_the_job_and_the_run_stays_owed(gates, running):
 def test_no_second_job_starts_and_a_hung_one_is_noticed(cli, gates, running):
     gates.define("job", max_skips=2)
     process = running()
-    ticks = [cli("run", "job", "--force", "--", "echo", "second") for _ in range(3)]
+    ticks = [cli("run", "job", "--", "echo", "second") for _ in range(3)]
+    assert "still_running" in cli("run", "job", "--force", "--", "echo", "second").stderr
     assert [(t.returncode, t.stdout, t.stderr) for t in ticks[:2]] == [(0, "", "")] * 2
     assert (ticks[2].returncode, ticks[2].stdout) == (75, "")
     assert "still running after 3 ticks" in ticks[2].stderr

@@ -73,6 +73,7 @@ def test_a_crashed_gate_runs_the_job(scheduled, monkeypatch, program):
         ("cron", ["echo", "a\nb"], None, "line break"),
         ("cron", ["echo", "x" * 1000], None, "too long"),
         ("cron", ["true"], "hourly", "five fields"),
+        ("systemd", ["true"], "*/15 * * * *", "OnCalendar"),
         ("hermes", ["true"], None, "give no command"),
         ("at", ["true"], None, "not a scheduler"),
     ],

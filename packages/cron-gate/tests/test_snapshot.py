@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from cron_gate import GateError
 from cron_gate._snapshot import fair_shares
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
@@ -140,7 +141,9 @@ def test_masking_never_pulls_in_text_from_before_the_tail(judged, judge, queue):
     assert sent(judge).endswith(")\n[redacted]")
 
 
-@pytest.mark.parametrize("name", [".env", ".env.local", "prod.env", "id_rsa", "TLS.PEM"])
+@pytest.mark.parametrize(
+    "name", [".env", ".env.local", ".env~", "#.env#", "prod.env", "id_rsa", "TLS.PEM"]
+)
 def test_a_key_file_is_watched_but_never_sent(judged, judge, name):
     Path(name).write_text("plain words")
     Path("link").symlink_to(name)
@@ -149,6 +152,12 @@ def test_a_key_file_is_watched_but_never_sent(judged, judge, name):
     assert "plain words" not in sent(judge)
     Path(name).write_text("other words")
     assert check().reason == "unseen_change"
+
+
+def test_show_masks_a_secret_in_a_broken_sources_name(gates):
+    gates.define("job", question="Work?", sources=[{"command": ["false", "--token=hunter2"]}])
+    with pytest.raises(GateError, match=r"--token=\[redacted]"):
+        gates.show("job")
 
 
 def test_utf_16_is_not_sent_since_its_secrets_cannot_be_found(judged, judge, queue):

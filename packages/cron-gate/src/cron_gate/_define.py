@@ -16,7 +16,7 @@ from typesafe_client.kit.files import read_text, write_whole
 from typesafe_client.kit.settings import MAX_BYTES
 
 from . import _patterns
-from ._definition import KINDS, SEAL, Definition, kind_of, parse, seal_of, validate
+from ._definition import KINDS, ON_DISK, SEAL, Definition, kind_of, parse, seal_of, validate
 from ._errors import GateError
 from ._sources import module_of
 
@@ -48,7 +48,12 @@ def define(
     for name in (*clear, SEAL):
         document.pop(name, None)
     document.update({name: _plain(value) for name, value in settings.items() if value is not None})
-    entries = _merged(document.pop("sources", []), given, clear)
+    entries, replaced = _merged(document.pop("sources", []), given, clear)
+    warnings += [
+        f"{entry[kind]} is no longer watched: give every {kind} source that you want to keep"
+        for entry in replaced
+        if (kind := str(kind_of(entry))) in ON_DISK
+    ]
     if not entries:
         raise GateError(f"{where} needs a source: one of {', '.join(KINDS)}")
     for target in written_by_job:
@@ -97,8 +102,10 @@ def _check_clear(names: Collection[str]) -> None:
         raise GateError(f"{min(unknown)} can't be cleared; there are: {', '.join(known)}")
 
 
-def _merged(held: Any, given: Sequence[dict[str, Any]], clear: Collection[str]) -> list[Any]:
-    """The given sources take the place of those of their kinds. One given again keeps its masks."""
+def _merged(
+    held: Any, given: Sequence[dict[str, Any]], clear: Collection[str]
+) -> tuple[list[Any], list[Any]]:
+    """The sources, and the old ones of the given kinds. One given again keeps its masks."""
     if not (isinstance(held, list) and all(isinstance(entry, dict) for entry in held)):
         raise GateError("the definition's sources must be [[sources]] tables: mend it")
     entries = [_table(entry) for entry in held if kind_of(entry) not in clear]
@@ -114,7 +121,7 @@ def _merged(held: Any, given: Sequence[dict[str, Any]], clear: Collection[str]) 
         if "tail" not in new:
             old.pop("tail", None)
         old.update(new)
-    return [entry for entry in entries if not any(entry is gone for gone in unclaimed)]
+    return [entry for entry in entries if not any(entry is gone for gone in unclaimed)], unclaimed
 
 
 def _table(entry: Any) -> Any:

@@ -83,7 +83,9 @@ def validate(content: Mapping[str, Any], where: str) -> None:
     from typesafe_client.kit import schemas
 
     if problem := schemas.problem(content, schemas.load("cron_gate", "gate")):
-        raise GateError(f"{where}: {problem}")
+        is_stray = problem.startswith("sources.") and "unexpected" in problem
+        cure = ". The gate's own settings go above the first [[sources]]" * is_stray
+        raise GateError(f"{where}: {problem}{cure}")
     for name, value in content.items():
         if isinstance(value, float) and math.isnan(value):  # TOML has it; JSON Schema does not.
             raise GateError(f"{where}: {name} must be a number")

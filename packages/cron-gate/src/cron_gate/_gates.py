@@ -117,6 +117,8 @@ class Gates:
 
     def show(self, name: str) -> Snapshot | None:
         """What a tick would send now; None for a gate with no question. Records nothing."""
+        from typesafe_client.kit.redact import redact
+
         from ._snapshot import build
         from ._sources import observe
 
@@ -126,9 +128,8 @@ class Gates:
             return None
         seen = observe(gate, store, gate.sources, dry_run=True)
         for source, error in seen.errors.items():
-            raise GateError(
-                f"nothing would be sent, and the gate would wake. {source.label}: {error}"
-            )
+            cause = redact(f"{source.label}: {error}")
+            raise GateError(f"nothing would be sent, and the gate would wake. {cause}")
         state = store.load().absorbing(seen.marks(only_written_by_job=True))
         return build(gate, seen, state, time.time())
 

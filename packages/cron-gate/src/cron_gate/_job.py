@@ -1,5 +1,6 @@
 """Run the job as if no gate stood in between: the same streams, signals and exit status."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -39,12 +40,22 @@ def run(command: Sequence[str], decision: Decision, *, keep_output: bool) -> Out
                 preexec_fn=_dying_with_parent(),
             )
         except OSError as error:
+            if error.errno == errno.ENOEXEC and (script := _script(command[0])):
+                stack.close()
+                return run(["/bin/sh", script, *command[1:]], decision, keep_output=keep_output)
             status = 127 if isinstance(error, FileNotFoundError) else 126
             return Outcome(status, problem=f"can't start {command[0]}: {error.strerror}")
         relay.to(process)
         status = process.wait()
     output = b"\n".join(kept for _, kept in tees).decode(errors="replace").replace("\r\n", "\n")
     return Outcome(128 - status if status < 0 else status, relay.stopped, output)
+
+
+def _script(program: str) -> str | None:
+    """A shell, and so cron, runs a file that has no #! line as a script of its own."""
+    import shutil
+
+    return shutil.which(program) if os.name == "posix" else None
 
 
 def _environment(decision: Decision) -> dict[str, str]:

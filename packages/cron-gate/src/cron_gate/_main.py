@@ -96,12 +96,12 @@ def run(arguments: Sequence[str]) -> int:
     )
     split = arguments.index("--") if "--" in arguments else len(arguments)
     own, command = arguments[:split], arguments[split + 1 :]
-    options = argparse.Namespace(ack_fd=None)
+    options = argparse.Namespace(ack_fd=None, force=False)
     told: list[Decision] = []
 
     def tell(decision: Decision) -> None:
         told.append(decision)
-        if decision.reason.fails_open:
+        if decision.reason.fails_open or (options.force and not decision.wake):
             _say(2, str(decision))
         if options.ack_fd is not None:
             _say(options.ack_fd, decision.reason)
@@ -109,9 +109,10 @@ def run(arguments: Sequence[str]) -> int:
                 os.close(options.ack_fd)
 
     try:
-        parser.parse_args(own, options)
         if not command:
+            parser.parse_known_args(own)  # for --help
             parser.error("the job must follow --")
+        parser.parse_args(own, options)
         result = Gates().run(options.name, command, force=options.force, on_decision=tell)
     except Exception as error:
         if not command:

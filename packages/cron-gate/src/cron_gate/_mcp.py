@@ -66,6 +66,8 @@ class _Calls:
         gate = _made_by_model(name)
         if gate and (problem := self._beyond_limits(gate)):
             raise GateError(f"{problem}. Nothing was checked, so do the work.")
+        # A wake would use up the change that the user's scheduled job is waiting for.
+        dry_run = dry_run or _is_kept_by_run(name)
         decision = self._gates.check(name, dry_run=dry_run).to_json()
         if gate is None:  # The user's sources, and so their names, may lie outside the root.
             del decision["changed"], decision["detail"]
@@ -136,6 +138,13 @@ class _Calls:
 
 def _path(name: str) -> Path:
     return Store(Home(None), name).definition
+
+
+def _is_kept_by_run(name: str) -> bool:
+    try:
+        return Store(Home(None), name).load().is_kept_by_run
+    except (GateError, OSError):
+        return False
 
 
 def _made_by_model(name: str) -> Definition | None:

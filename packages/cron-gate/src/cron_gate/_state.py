@@ -22,6 +22,15 @@ class Baseline(NamedTuple):
     def with_marks(self, marks: Mapping[str, Mark]) -> Self:
         return self._replace(marks={**self.marks, **marks})
 
+    def outdated_by(self, source_id: str, mark: Mark | None) -> Self:
+        """Note a change made during the run. It counts even if it is undone before the next tick,
+        as when the job empties a queue and the same request is then put in again.
+        """
+        before = self.marks.get(source_id)
+        if before is None or (mark and mark["digest"] == before["digest"]):
+            return self
+        return self.with_marks({source_id: {**before, "outdated": True}})
+
 
 _NESTED = {"baseline": Baseline, "earlier": Baseline, "last_tick": Moment}
 
@@ -56,6 +65,11 @@ class State(NamedTuple):
     @property
     def ticks(self) -> int:
         return sum(self.totals.values())
+
+    @property
+    def is_kept_by_run(self) -> bool:
+        """Whether the last wake came from `run`, and not from `check`."""
+        return self.owed > 0 or (self.baseline is not None and not self.owed and not self.on_trust)
 
     def mark(self, source_id: str) -> Mark | None:
         return self.baseline.marks.get(source_id) if self.baseline else None

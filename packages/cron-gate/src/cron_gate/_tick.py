@@ -10,7 +10,7 @@ from typesafe_client.kit.deadline import Deadline
 from . import _definition, _rules
 from ._clock import Moment
 from ._decision import Decision, Reason
-from ._definition import Definition
+from ._definition import ON_DISK, Definition
 from ._errors import GateError, IndexingError, NoGateError, SourceError, StateError
 from ._sources import Observation, observe
 from ._state import Baseline, State
@@ -77,8 +77,11 @@ class Tick:
         """Record how the job ended. Raises OSError, and the run then stays owed."""
         tick, baseline = self.state.owed, self._baseline
         if succeeded and self.gate and baseline:
-            written = [source for source in self.gate.sources if source.written_by_job]
-            baseline = baseline.with_marks(observe(self.gate, self._store, written).marks())
+            again = [s for s in self.gate.sources if s.written_by_job or s.kind in ON_DISK]
+            after = observe(self.gate, self._store, again)
+            baseline = baseline.with_marks(after.marks(only_written_by_job=True))
+            for source in again:
+                baseline = baseline.outdated_by(source.id, after.marks().get(source.id))
         with self._store.locked():
             state, _ = self._store.load_or_set_aside()
             if state.owed == tick:  # Unless `failed` or `forget` was called meanwhile.

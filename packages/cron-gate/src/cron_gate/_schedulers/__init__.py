@@ -53,6 +53,8 @@ def install(
     notes = list(installed.notes)
     if not command and PLACEHOLDER in installed.text:
         notes.append(f"Put your job in place of {PLACEHOLDER}, or give it here after --.")
+    if command and module in (cron, systemd) and not shutil.which(command[0]):
+        notes.append(f"Warning: there is no program {command[0]!r} here.")
     if gate.question and module is not github:
         notes += _judge_warnings(job, store)
     return replace(installed, notes=tuple(notes))

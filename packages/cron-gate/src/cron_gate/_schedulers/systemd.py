@@ -3,10 +3,13 @@
 Not `ExecCondition=`: that skips on any status from 1 to 254, so a crashed gate would skip.
 """
 
+from .._errors import GateError
 from .base import Installed, Job
 
 
 def install(job: Job) -> Installed:
+    if len((job.schedule or "").split()) >= 5:
+        raise GateError('systemd takes an OnCalendar value, such as "*:0/15", not a cron schedule')
     unit = f"cron-gate-{job.name}"
     start = " ".join(map(_quoted, [job.script(), unit, *job.absolute_command]))
     service = [

@@ -33,7 +33,9 @@ class Observation(NamedTuple):
         return [
             source
             for source, reading in self.readings.items()
-            if (state.mark(source.id) or {}).get("digest") != reading.mark["digest"]
+            if (old := state.mark(source.id)) is None
+            or old["digest"] != reading.mark["digest"]
+            or old.get("outdated")
         ]
 
 

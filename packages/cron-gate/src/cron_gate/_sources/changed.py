@@ -66,6 +66,8 @@ class Tree:
         differences = self._differences(old)
         if differences is None:
             return Excerpt("(there is no earlier listing)", whole=False, fresh=math.inf)
+        if not differences and old != self.mark:
+            return Excerpt("(it changed, and changed back)", whole=False, fresh=math.inf)
         last = differences[-SNAPSHOT_CHARS // 8 :]
         text = "\n".join(f"{how} {one_line(path)}" for path, how in last)
         text = redact(text) or "(no file was added, edited or removed)"

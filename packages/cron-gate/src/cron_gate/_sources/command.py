@@ -62,7 +62,8 @@ def read(source: Source, context: Context) -> Document:
         raise SourceError(f"it did not finish within {context.limit.seconds:.3g} s")
     if status:
         raise SourceError(f"it exited with status {status}")
-    return Document(source, context, as_text(output), origins=" ".join(words[1:]).split())
+    named = " ".join(words[1:]).replace("=", " ").split()
+    return Document(source, context, as_text(output), origins=named)
 
 
 def _split(line: str) -> list[str]:

@@ -23,9 +23,10 @@ _UNPRINTABLE = r"\x1b\[[0-9;?]*[A-Za-z]|[\x01-\x08\x0b-\x1f\x7f-\x9f]"
 
 _KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".kube"}
 _KEY_FILES = """
-    .env .env[._-]* *.env .envrc *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* [._]netrc .pgpass .npmrc .pypirc .htpasswd *credentials
-    *credentials.json secrets.* keys.toml auth.json
+    .env* *.env *.env[!a-z]* env.bak *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* [._]netrc .pgpass .my.cnf .npmrc .pypirc .htpasswd
+    *credentials *credentials.json service?account*.json secrets.* keys.toml auth.json *.tfvars
+    token.txt token.json api?key api?key.txt
 """
 
 
@@ -64,7 +65,8 @@ class Document:
         self.mark: Mark = {"digest": digest(f"{stamp} {end} {steady[start:]}")}
         if context.gate.question:
             anchors = [anchor for _, anchor in self._anchors(start, end)]
-            self.mark = {**self.mark, "start": start, "end": end, "anchors": anchors}
+            places = {"start": start, "end": end, "anchors": anchors}
+            self.mark = {**self.mark, **places, "masked": _masked_digest(steady)}
 
     def changes(self, old: Mark | None) -> Sequence[str]:
         return [self._source.label]
@@ -80,11 +82,12 @@ class Document:
         # Secrets go first: a cut or a mask could leave a piece of one that matches no pattern.
         safe = _sendable(before + after)
         behind = sum(takewhile(bool, map(operator.eq, safe, _sendable(before))))
+        text = _patterns.without(self._source.mask, safe[behind:])
+        if old and self.mark["masked"] and old.get("masked") == self.mark["masked"]:
+            return Excerpt(text, whole=False, fresh=math.inf)
         fresh = self._steady[self._same_until(old) :]
         return Excerpt(
-            _patterns.without(self._source.mask, safe[behind:]),
-            whole=cut == start,
-            fresh=len(_sendable(fresh)) if len(fresh) <= _REACH else math.inf,
+            text, cut == start, len(_sendable(fresh)) if len(fresh) <= _REACH else math.inf
         )
 
     def _tail_start(self, text: str) -> int:
@@ -104,6 +107,14 @@ class Document:
             pairs = zip(self._anchors(old["start"], old["end"]), old["anchors"], strict=False)
             same = max([same, *(offset for (offset, now), then in pairs if now == then)])
         return same
+
+
+def _masked_digest(text: str) -> str | None:
+    """Of a text's end as it is sent, if that masks anything. An edit under a mask leaves it be."""
+    from typesafe_client.kit.redact import MASK
+
+    sent = _sendable(text[-_REACH - _LOOK_BEHIND :])[-SNAPSHOT_CHARS:]
+    return digest(sent) if MASK in sent else None
 
 
 def _sendable(text: str) -> str:
