@@ -153,6 +153,8 @@ class TestCodex:
         add_skill(home / ".agents/skills/c")
         add_skill(home / ".codex/skills/.system/d")
         add_skill(home / ".codex/skills/.trash/e")
+        add_skill(home / ".codex/skills/1/2/3/4/5/6/too-deep")
+        add_skill(home / ".codex/skills/long", name="x" * 65)
         assert list(found("codex", cwd=project / "sub")) == ["a", "b", "c", "d"]
 
     def test_a_skill_is_switched_off_by_name_path_or_policy(self, home, add_skill, write):

@@ -16,7 +16,10 @@ from .._skill import Skill
 from .base import Host
 
 SYSTEM = "/etc/codex/skills"
-_SKIPS = ("misnamed", "hidden", "link", "bom", "padded", "no-front-matter", "no-description")
+_SKIPS = (
+    *("misnamed", "hidden", "deep", "link", "bom", "padded"),
+    *("no-front-matter", "long-name", "no-description"),
+)
 
 
 class Codex(Host):

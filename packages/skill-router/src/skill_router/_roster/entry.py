@@ -20,11 +20,13 @@ QUIRKS = {
     "link": "it is a symbolic link",
     "misnamed": "it is not named SKILL.md, in capitals",
     "nested": "its folder is not directly in the skills folder",
+    "deep": "it is more than 6 folders deep",
     "hidden": "it is in a hidden folder",
     "venv": "its folder is named venv",
     "folderless": "it has no folder of its own",
     "no-front-matter": "it has no front matter",
     "no-name": "it has no name",
+    "long-name": "its name is longer than 64 characters",
     "no-description": "it has no description",
 }
 
@@ -83,6 +85,7 @@ def read_entry(path: str) -> Entry:
         "misnamed": os.path.basename(path) != "SKILL.md",
         "no-front-matter": front is None,
         "no-name": not name,
+        "long-name": len(name) > 64,
         "no-description": not description,
     }
     about = f"{description or _first_paragraph(body)} {_prose(fields.get('when_to_use'))}"

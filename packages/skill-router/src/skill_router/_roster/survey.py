@@ -166,6 +166,7 @@ def _quirks_of_place(relative: str, layout: Layout) -> tuple[str, ...]:
     quirks = {
         "hidden": any(name.startswith(".") for name in folders),
         "nested": layout is Layout.FLAT and len(folders) > 1,
+        "deep": len(folders) > 6,
         "venv": "venv" in folders,
         "folderless": not folders,
     }

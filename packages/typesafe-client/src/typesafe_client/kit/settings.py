@@ -41,7 +41,7 @@ def read_toml(path: Path, *, version: int = 1) -> dict[str, Any]:
         content = tomllib.loads(source)
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
-    if content.pop("version", version) != version:
+    if str(content.pop("version", version)) != str(version):
         raise SettingsError(f"{path} is not of format version {version}: upgrade this program")
     return content
 
