@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from cron_gate import _mcp
 from typesafe_client.kit.mcp import build_server
@@ -33,7 +33,7 @@ def test_a_real_server_does_the_whole_job_over_stdio(judge, queue):
         server = StdioServerParameters(
             command=sys.executable, args=["-m", "cron_gate", "mcp"], env=dict(os.environ)
         )
-        async with Client(server) as client:
+        async with Client(stdio_client(server)) as client:
 
             async def call(tool, **arguments):
                 result = await client.call_tool(tool, {"name": "job", **arguments})

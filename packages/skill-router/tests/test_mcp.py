@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from skill_router import _mcp
 from typesafe_client.kit.mcp import build_server
@@ -32,7 +32,7 @@ def test_the_command_serves_both_tools_over_stdio(skills, project):
         server = StdioServerParameters(
             command=command, args=["mcp", "--host", "claude"], env=dict(os.environ)
         )
-        async with Client(server) as client:
+        async with Client(stdio_client(server)) as client:
             return await client.list_tools(), await client.call_tool("route", {"text": PROMPT})
 
     listed, routed = asyncio.run(run())
