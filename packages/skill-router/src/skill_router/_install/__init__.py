@@ -69,11 +69,10 @@ def plan_install(host: Host, timeout: float) -> Edit:
     """Raises InputError or OSError for a file that can't be edited safely."""
     file = _File(host)
     entry = host.hook_entry(hook_program(), ceil(timeout) + SPARE_SECONDS)
-    if any(_is_hand_made(command, host) for command in file.commands):
-        return file.edit("")
     # YAML is read with its numbers as text.
     as_read = {key: str(value) if type(value) is int else value for key, value in entry.items()}
-    if len(file.commands) != 1 or as_read not in dig(file.content, "hooks", host.event):
+    is_current = len(file.commands) == 1 and as_read in dig(file.content, "hooks", host.event)
+    if not (is_current or file.is_hand_made):
         file.remove_ours()
         file.append(entry, as_read)
     return file.edit(f"add this to the list hooks.{host.event} by hand: {json.dumps(entry)}")
@@ -81,7 +80,7 @@ def plan_install(host: Host, timeout: float) -> Edit:
 
 def plan_uninstall(host: Host) -> Edit:
     file = _File(host)
-    if any(_is_hand_made(command, host) for command in file.commands):
+    if file.is_hand_made:
         raise InputError(f"{hooks_path(host)} runs the hook in a command of your own: edit that")
     file.remove_ours()
     return file.edit("take the hook out by hand")
@@ -108,6 +107,7 @@ class _File:
         except InputError as error:
             raise InputError(f"{error}. Mend it and try again; nothing was changed") from None
         self.commands = [self._at(at)["command"] for at in _our_hooks(self.content, host.event)]
+        self.is_hand_made = any(_is_hand_made(command, host) for command in self.commands)
 
     def append(self, entry: dict[str, Any], as_read: dict[str, Any]) -> None:
         hooks = self._collection(self.content, "hooks", dict)
