@@ -105,7 +105,10 @@ def _check_clear(names: Collection[str]) -> None:
 def _merged(
     held: Any, given: Sequence[dict[str, Any]], clear: Collection[str]
 ) -> tuple[list[Any], list[Any]]:
-    """The sources, and the old ones of the given kinds. One given again keeps its masks."""
+    """The sources that stay, and those that the given ones of their kinds replace.
+
+    One that is given again keeps its masks.
+    """
     if not (isinstance(held, list) and all(isinstance(entry, dict) for entry in held)):
         raise GateError("the definition's sources must be [[sources]] tables: mend it")
     entries = [_table(entry) for entry in held if kind_of(entry) not in clear]

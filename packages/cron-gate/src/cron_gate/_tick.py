@@ -80,8 +80,9 @@ class Tick:
             again = [s for s in self.gate.sources if s.written_by_job or s.kind in ON_DISK]
             after = observe(self.gate, self._store, again)
             baseline = baseline.with_marks(after.marks(only_written_by_job=True))
+            marks = after.marks()
             for source in again:
-                baseline = baseline.outdated_by(source.id, after.marks().get(source.id))
+                baseline = baseline.outdated_by(source.id, marks.get(source.id))
         with self._store.locked():
             state, _ = self._store.load_or_set_aside()
             if state.owed == tick:  # Unless `failed` or `forget` was called meanwhile.

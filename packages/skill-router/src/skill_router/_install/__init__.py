@@ -58,7 +58,7 @@ def hook_state(host: Host, timeout: float) -> str:
             return "not installed"
         if switch := host.hooks_switched_off(file.content):
             return f"installed, but {switch}"
-        if plan_install(host, timeout).changes:
+        if _with_our_hook(file, host, timeout).changes:
             return f"installed with another path or timeout: run `skill-router install {host.name}`"
     except (InputError, OSError):
         return "its settings can't be read"
@@ -67,7 +67,10 @@ def hook_state(host: Host, timeout: float) -> str:
 
 def plan_install(host: Host, timeout: float) -> Edit:
     """Raises InputError or OSError for a file that can't be edited safely."""
-    file = _File(host)
+    return _with_our_hook(_File(host), host, timeout)
+
+
+def _with_our_hook(file: "_File", host: Host, timeout: float) -> Edit:
     entry = host.hook_entry(hook_program(), ceil(timeout) + SPARE_SECONDS)
     # YAML is read with its numbers as text.
     as_read = {key: str(value) if type(value) is int else value for key, value in entry.items()}

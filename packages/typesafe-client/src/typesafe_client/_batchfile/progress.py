@@ -47,7 +47,7 @@ class Progress:
                 self._start(job, rows)
             else:
                 self._resume(job, rows)
-            self.edited_copy = None if fresh else self._set_edits_aside()
+            self.edited_copy = None if fresh else self._copy_if_edited()
             self._execute("DELETE FROM written")
         except BaseException:
             self.close()
@@ -104,7 +104,7 @@ class Progress:
     def _other(self, what: str) -> InputError:
         return InputError(f"{self._out} holds results for other {what}: {_CURE}")
 
-    def _set_edits_aside(self) -> str | None:
+    def _copy_if_edited(self) -> str | None:
         """The output is about to be written again, and someone may have worked on it."""
         if self._execute("SELECT 1 FROM written WHERE hash != ?", self._output_hash()):
             names = (self._out.with_stem(f"{self._out.stem}.edited-{n}") for n in count(1))

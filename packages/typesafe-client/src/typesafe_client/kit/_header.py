@@ -29,7 +29,7 @@ def records(lines: Iterable[str], separator: str, above: int) -> Iterator[tuple[
     start = above + 1
     try:
         for cells in reader:
-            if span(cells):
+            if any(cell.strip() for cell in cells):
                 yield start, cells
             start = above + reader.line_num + 1
     except csv.Error as error:

@@ -24,7 +24,7 @@ _SUFFIXES = {
     ".json": "json",
 }
 _HEADER_WITHIN = 30  # lines
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)
