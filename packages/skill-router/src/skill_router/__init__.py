@@ -6,7 +6,7 @@ from ._router import Router
 from ._skill import Skill
 from ._verdict import Verdict
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Candidate",
     "Decision",

@@ -1,6 +1,6 @@
 """Ask a judgment model yes/no, choice and score questions about one state."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # `typing` alone would be a tenth of a hook's start-up.
 
