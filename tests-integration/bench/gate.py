@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from cron_gate import Gates
-from cron_gate._store import LOG_BYTES, Home, Store
+from cron_gate._storage import LOG_BYTES, Home, Store
 
 GATE = shutil.which("cron-gate", path=os.path.dirname(sys.executable))
 SKIP = 3

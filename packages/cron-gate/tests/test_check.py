@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cron_gate import GateError, Reason, _store
+from cron_gate import GateError, Reason, _storage
 from typesafe_client.kit.journal import Journal
 
 
@@ -129,7 +129,7 @@ def test_a_state_saved_again_by_an_editor_is_whole(settled, home, queue):
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
-@pytest.mark.parametrize("place", [(_store, "write_whole"), (Journal, "append"), (os, "open")])
+@pytest.mark.parametrize("place", [(_storage, "write_whole"), (Journal, "append"), (os, "open")])
 def test_a_skip_that_cannot_be_recorded_is_a_wake(gates, settled, monkeypatch, place, code):
     check = settled({"text": "x"})
     with monkeypatch.context() as patch:
@@ -140,8 +140,8 @@ def test_a_skip_that_cannot_be_recorded_is_a_wake(gates, settled, monkeypatch, p
 
 def test_a_stuck_lock_wakes(settled, queue, monkeypatch):
     check = settled({"file": queue})
-    monkeypatch.setattr(_store, "LOCK_SECONDS", 0.05)
-    with _store.Store(_store.Home(None), "job").locked():
+    monkeypatch.setattr(_storage, "LOCK_SECONDS", 0.05)
+    with _storage.Store(_storage.Home(None), "job").locked():
         assert "another process has held" in check().detail
 
 
@@ -167,7 +167,7 @@ def test_output_that_cannot_be_written_does_not_change_the_status(cli, gates, qu
         assert cli("check", "job", stdout=full).returncode == 0
 
 
-@pytest.mark.parametrize("place", ["cron_gate._sources.file.read", "cron_gate._rules.decide"])
+@pytest.mark.parametrize("place", ["cron_gate._sources.file.read", "cron_gate._tick.rules.decide"])
 def test_a_bug_wakes_and_is_logged(gates, settled, queue, monkeypatch, place):
     check = settled({"file": queue})
     monkeypatch.setattr(place, raising(ZeroDivisionError()))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cron_gate import GateError, _store
+from cron_gate import GateError, _storage
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def shadow(gates, judge, queue):
 
 
 def test_totals_outlive_the_logs_rotation(cli, gates, settled, queue, home, monkeypatch):
-    monkeypatch.setattr(_store, "LOG_BYTES", 1000)
+    monkeypatch.setattr(_storage, "LOG_BYTES", 1000)
     check = settled({"file": queue}, max_skips=4)
     for _ in range(49):
         check()

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from cron_gate import _job, _store
+from cron_gate import _storage
+from cron_gate._job import process
 from typesafe_client.kit.journal import Journal
 
 CAP = 3
@@ -26,8 +27,8 @@ class World:
         self.owed = False
         self.streak = 0
         monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-        monkeypatch.setattr(_job, "run", lambda *args, **options: self.job())
-        monkeypatch.setattr(_store, "write_whole", self.flaky(_store.write_whole))
+        monkeypatch.setattr(process, "run", lambda *args, **options: self.job())
+        monkeypatch.setattr(_storage, "write_whole", self.flaky(_storage.write_whole))
         monkeypatch.setattr(Journal, "append", self.flaky(Journal.append))
         Path("tree/deep").mkdir(parents=True)
         Path("queue").write_text("0")
@@ -64,9 +65,9 @@ class World:
         if self.happens(0.1):
             raise Killed
         if self.happens(0.2):
-            return _job.Outcome(1)
+            return process.Outcome(1)
         self.done, self.owed = found, False
-        return _job.Outcome(0)
+        return process.Outcome(0)
 
 
 @pytest.mark.parametrize(("seed", "question"), [(1, None), (2, None), (3, "Work?"), (4, "Work?")])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cron_gate import GateError
-from cron_gate._snapshot import fair_shares
+from cron_gate._tick.snapshot import fair_shares
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
 

@@ -11,18 +11,18 @@ from ._gates import Gates
 
 if TYPE_CHECKING:
     from ._define import Defined
-    from ._report import Report
+    from ._reports.report import Report
+    from ._reports.status import Status
     from ._schedulers.base import Installed
-    from ._snapshot import Snapshot
-    from ._status import Status
+    from ._tick.snapshot import Snapshot
 else:
     # A tick has no use for these, so they load on first use.
     _LATER = {
         "Defined": "._define",
         "Installed": "._schedulers.base",
-        "Report": "._report",
-        "Snapshot": "._snapshot",
-        "Status": "._status",
+        "Report": "._reports.report",
+        "Snapshot": "._tick.snapshot",
+        "Status": "._reports.status",
     }
 
     def __getattr__(name):

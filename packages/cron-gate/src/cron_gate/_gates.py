@@ -16,16 +16,16 @@ from . import _definition, _patterns
 from ._decision import Decision, Reason, Run
 from ._definition import Definition
 from ._errors import GateError, NoGateError
-from ._store import Home, Store
+from ._storage import Home, Store
 from ._tick import Mode, Tick
 
 if TYPE_CHECKING:
     from ._define import Defined
-    from ._job import Outcome
-    from ._report import Report
+    from ._job.process import Outcome
+    from ._reports.report import Report
+    from ._reports.status import Status
     from ._schedulers.base import Installed
-    from ._snapshot import Snapshot
-    from ._status import Status
+    from ._tick.snapshot import Snapshot
 
 HUNG = 75  # EX_TEMPFAIL
 
@@ -110,7 +110,7 @@ class Gates:
 
     def list(self) -> builtins.list[Status]:
         """Every gate's totals, and what looks wrong with it."""
-        from ._status import status_of
+        from ._reports.status import status_of
 
         home = self._home()
         return [status_of(Store(home, name)) for name in home.defined()]
@@ -119,8 +119,8 @@ class Gates:
         """What a tick would send now; None for a gate with no question. Records nothing."""
         from typesafe_client.kit.redact import redact
 
-        from ._snapshot import build
         from ._sources import observe
+        from ._tick.snapshot import build
 
         store = self._store(name)
         gate = _definition.load(store.definition)
@@ -146,7 +146,7 @@ class Gates:
 
     def report(self, name: str) -> Report:
         """What each threshold would have saved and missed, from the runs in shadow mode."""
-        from ._report import report
+        from ._reports.report import report
 
         store = self._store(name)
         return report(name, _definition.load(store.definition), store.entries())
@@ -191,9 +191,9 @@ class Gates:
 
 def run_unrecorded(command: Sequence[str], decision: Decision) -> Run:
     """Run the job when there is no gate to keep track of it."""
-    from . import _job
+    from ._job import process
 
-    outcome = _job.run(command, decision, keep_output=False)
+    outcome = process.run(command, decision, keep_output=False)
     return Run(decision, outcome.status, outcome.problem)
 
 
@@ -205,10 +205,10 @@ def _no_job(tick: Tick, decision: Decision) -> Run:
 
 
 def _run_job(tick: Tick, command: Sequence[str], decision: Decision) -> Run:
-    from . import _job
+    from ._job import process
 
     gate = tick.gate
-    outcome = _job.run(command, decision, keep_output=bool(gate and gate.idle_pattern))
+    outcome = process.run(command, decision, keep_output=bool(gate and gate.idle_pattern))
     succeeded = not outcome.stopped and outcome.status in (0, gate and gate.idle_status)
     problem = outcome.problem
     try:

@@ -16,7 +16,7 @@ from ._define import define
 from ._definition import ON_DISK, SEAL, Definition, kind_of
 from ._errors import GateError, NoGateError
 from ._gates import Gates
-from ._store import Home, Store
+from ._storage import Home, Store
 
 
 def serve(root: Path | None, *, allow_url: bool) -> None:

@@ -13,8 +13,8 @@ from typesafe_client import TypeSafeError
 
 from .. import _definition
 from .._errors import GateError
-from .._judge import client_for
-from .._store import Store
+from .._storage import Store
+from .._tick.judge import client_for
 from . import cron, github, hermes, systemd
 from .base import PLACEHOLDER, Installed, Job
 

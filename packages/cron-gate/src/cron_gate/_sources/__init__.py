@@ -10,8 +10,8 @@ from typesafe_client.kit.deadline import Deadline
 
 from .._definition import Definition, Source
 from .._errors import SourceError
-from .._state import Mark, State
-from .._store import Store
+from .._storage import Store
+from .._storage.state import Mark, State
 from .base import Context, Reading
 
 # Parts of the deadline. A source stops itself at the first, and is given up on at the second.

@@ -17,8 +17,8 @@ from typesafe_client.kit.deadline import Deadline
 
 from .._definition import Definition, Source
 from .._errors import SourceError
-from .._state import Mark
-from .._store import Store
+from .._storage import Store
+from .._storage.state import Mark
 
 SNAPSHOT_CHARS = 6000
 MAX_BYTES = 8 << 20  # of a page, a command's output, or a file that is compared whole

@@ -11,7 +11,7 @@ from typesafe_client.kit.text import one_line
 
 from .._definition import Source
 from .._errors import IndexingError
-from .._state import Mark
+from .._storage.state import Mark
 from . import index
 from .base import SNAPSHOT_CHARS, Context, Excerpt, make_absolute
 from .walk import Walk

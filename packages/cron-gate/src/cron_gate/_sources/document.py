@@ -13,7 +13,7 @@ from .. import _patterns
 from .._definition import Source
 from .._digest import digest
 from .._errors import SourceError
-from .._state import Mark
+from .._storage.state import Mark
 from .base import SNAPSHOT_CHARS, Context, Excerpt
 
 _STEP = 32  # characters between anchors

@@ -1,9 +1,9 @@
 """Wake or skip: a pure function of the definition, the state and what changed."""
 
-from ._clock import Moment
-from ._decision import Decision, Reason
-from ._definition import Definition
-from ._state import State
+from .._decision import Decision, Reason
+from .._definition import Definition
+from .._storage.clock import Moment
+from .._storage.state import State
 
 
 def decide(

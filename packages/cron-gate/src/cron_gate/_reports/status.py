@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from . import _definition
-from ._clock import timestamp
-from ._decision import Reason
-from ._definition import Definition
-from ._errors import GateError
-from ._state import State
-from ._store import Store
+from .. import _definition
+from .._decision import Reason
+from .._definition import Definition
+from .._errors import GateError
+from .._storage import Store
+from .._storage.clock import timestamp
+from .._storage.state import State
 
 FAULTS_TO_FLAG = 3
 CHANGES_TO_FLAG = 5

@@ -7,14 +7,15 @@ from enum import Enum, auto
 from typesafe_client import DeadlineError
 from typesafe_client.kit.deadline import Deadline
 
-from . import _definition, _rules
-from ._clock import Moment
-from ._decision import Decision, Reason
-from ._definition import ON_DISK, Definition
-from ._errors import GateError, IndexingError, NoGateError, SourceError, StateError
-from ._sources import Observation, observe
-from ._state import Baseline, State
-from ._store import Store
+from .. import _definition
+from .._decision import Decision, Reason
+from .._definition import ON_DISK, Definition
+from .._errors import GateError, IndexingError, NoGateError, SourceError, StateError
+from .._sources import Observation, observe
+from .._storage import Store
+from .._storage.clock import Moment
+from .._storage.state import Baseline, State
+from . import rules
 
 MAX_CHANGES_NAMED = 50
 
@@ -129,7 +130,7 @@ class Tick:
         changed, name = self._seen.changed(state), self._store.name
         decision = Decision(name, Reason.FORCED) if self._mode is Mode.FORCE else self._fault
         if decision is None and self.gate:
-            decision = _rules.decide(name, self.gate, state, bool(changed), now, self._answer)
+            decision = rules.decide(name, self.gate, state, bool(changed), now, self._answer)
         if decision is None:
             return None
         readings = self._seen.readings
@@ -145,10 +146,10 @@ class Tick:
         deadline = Deadline(gate.timeout - (time.monotonic() - self._started))
 
         def ask() -> Decision:
-            from . import _judge, _snapshot
+            from . import judge, snapshot
 
-            snapshot = _snapshot.build(gate, self._seen, self.state, time.time())
-            return _judge.ask(self._store.name, gate, snapshot, self._store.home.settings, deadline)
+            shown = snapshot.build(gate, self._seen, self.state, time.time())
+            return judge.ask(self._store.name, gate, shown, self._store.home.settings, deadline)
 
         try:
             return deadline.run(ask)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ._decision import Reason
-from ._definition import Definition
+from .._decision import Reason
+from .._definition import Definition
 
 THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 ENOUGH = 10  # idle runs, and useful ones

@@ -1,4 +1,4 @@
-"""The entry point, and the two commands that schedulers run.
+"""The two commands that schedulers run.
 
 These two use argparse because importing click would double the time of a tick.
 """
@@ -12,10 +12,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from . import __version__
-from ._decision import Decision, Reason
-from ._gates import Gates, run_unrecorded
-from ._tick import masked
+from .. import __version__
+from .._decision import Decision, Reason
+from .._gates import Gates, run_unrecorded
+from .._tick import masked
 
 SKIP = 3
 
@@ -45,18 +45,6 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise _UsageError(f"{message}; see `{self.prog} --help`")
-
-
-def main() -> NoReturn:
-    command, arguments = "".join(sys.argv[1:2]), sys.argv[2:]
-    if command not in SUMMARIES:
-        from ._cli import cli
-
-        cli(prog_name="cron-gate")
-    try:
-        sys.exit(check(arguments) if command == "check" else run(arguments))
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def check(arguments: Sequence[str]) -> int:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typesafe_client.kit.redact import redact
 from typesafe_client.kit.text import one_line
 
-from ._definition import Definition
-from ._sources import Observation
-from ._sources.base import SNAPSHOT_CHARS, Excerpt
-from ._state import State
+from .._definition import Definition
+from .._sources import Observation
+from .._sources.base import SNAPSHOT_CHARS, Excerpt
+from .._storage.state import State
 
 _LEAD_CHARS = 600
 _LABEL_CHARS = 160

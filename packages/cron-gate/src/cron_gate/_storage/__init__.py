@@ -12,11 +12,11 @@ from typesafe_client.kit.files import write_whole
 from typesafe_client.kit.folders import config_folder, state_folder
 from typesafe_client.kit.journal import Journal
 
-from ._clock import timestamp
-from ._definition import digest_of
-from ._errors import GateError, StateError
-from ._lock import Lock
-from ._state import State
+from .._definition import digest_of
+from .._errors import GateError, StateError
+from .._job.lock import Lock
+from .clock import timestamp
+from .state import State
 
 VERSION = 1
 LOG_BYTES = 1 << 20

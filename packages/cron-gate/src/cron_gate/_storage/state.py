@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from ._clock import Moment
-from ._decision import Decision, Reason
+from .._decision import Decision, Reason
+from .clock import Moment
 
 # What is kept of one source: its "digest" and other hashes, never its content.
 Mark: TypeAlias = Mapping[str, Any]

@@ -17,9 +17,9 @@ from typesafe_client.kit.consent import chosen_client
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.settings import one_of, read_settings, text
 
-from ._decision import Decision, Reason
-from ._definition import Definition
-from ._snapshot import Snapshot
+from .._decision import Decision, Reason
+from .._definition import Definition
+from .snapshot import Snapshot
 
 _SETTINGS = {"backend": one_of("auto", *BACKEND_NAMES), "base_url": text, "model": text}
 _REASONS = {  # The first that fits.

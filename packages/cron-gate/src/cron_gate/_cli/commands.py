@@ -1,4 +1,4 @@
-"""The commands that people type. `check` and `run`, which schedulers start, are in `_main`."""
+"""The commands that people type. `check` and `run`, which schedulers start, are in `ticks`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,13 @@ import click
 from typesafe_client import BACKEND_NAMES
 from typesafe_client.kit.cli import Program, example, json_option, print_json, print_table
 
-from . import __version__, _main
-from ._definition import KINDS
-from ._errors import GateError
-from ._gates import Gates
-from ._report import Point
-from ._schedulers import SCHEDULERS
+from .. import __version__
+from .._definition import KINDS
+from .._errors import GateError
+from .._gates import Gates
+from .._reports.report import Point
+from . import ticks
+from .install import install, uninstall
 
 _TIMELINE_WIDTH, _TIMELINE_ROWS = 60, 12
 _LEGEND = (
@@ -37,7 +38,7 @@ def cli() -> None:
     """Skip scheduled agent runs that would do nothing."""
 
 
-for _name, _summary in _main.SUMMARIES.items():
+for _name, _summary in ticks.SUMMARIES.items():
     cli.add_command(click.Command(_name, help=_summary))  # For the list in --help.
 
 
@@ -213,31 +214,8 @@ def forget(name: str) -> None:
     click.echo(f"Forgot {name}.")
 
 
-@cli.command(
-    epilog=example('cron-gate install heartbeat --for cron --schedule "@hourly" -- my-agent')
-)
-@click.argument("name")
-@click.argument("command", nargs=-1)
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), required=True)
-@click.option("--schedule", help="In the scheduler's own words. By default, hourly.")
-def install(name: str, command: Sequence[str], scheduler: str, schedule: str | None) -> None:
-    """Put a gate in front of a scheduler's job.
-
-    Prints a crontab line, a unit or workflow steps. For Hermes, writes the pre-run script.
-    """
-    installed = Gates().install(name, scheduler, command, schedule=schedule)
-    # As bytes, so that the locale can't turn a letter in a path into an escape.
-    click.echo(installed.text.encode())
-    for note in installed.notes:
-        click.echo(note, err=True)
-
-
-@cli.command(epilog=example("cron-gate uninstall heartbeat --for hermes"))
-@click.argument("name")
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), default="hermes")
-def uninstall(name: str, scheduler: str) -> None:
-    """Remove Hermes's script, or say how to undo another install."""
-    click.echo(Gates().uninstall(name, scheduler))
+cli.add_command(install)
+cli.add_command(uninstall)
 
 
 @cli.command(epilog=example("cron-gate mcp --root ~/project"))
@@ -250,6 +228,6 @@ def uninstall(name: str, scheduler: str) -> None:
 @click.option("--allow-url", is_flag=True, help="Let a model's gates read pages on this machine.")
 def mcp(root: Path | None, allow_url: bool) -> None:
     """Serve the gates to a model, as MCP tools over stdio."""
-    from ._mcp import serve
+    from .._mcp import serve
 
     serve(root, allow_url=allow_url)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from ._decision import Decision
+from .._decision import Decision
 
 KEPT_BYTES = 64 << 10  # of each stream's end, for `idle_pattern`
 

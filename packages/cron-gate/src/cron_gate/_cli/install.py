@@ -1,0 +1,37 @@
+"""`install` and `uninstall`."""
+
+from collections.abc import Sequence
+
+import click
+
+from typesafe_client.kit.cli import example
+
+from .._gates import Gates
+from .._schedulers import SCHEDULERS
+
+
+@click.command(
+    epilog=example('cron-gate install heartbeat --for cron --schedule "@hourly" -- my-agent')
+)
+@click.argument("name")
+@click.argument("command", nargs=-1)
+@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), required=True)
+@click.option("--schedule", help="In the scheduler's own words. By default, hourly.")
+def install(name: str, command: Sequence[str], scheduler: str, schedule: str | None) -> None:
+    """Put a gate in front of a scheduler's job.
+
+    Prints a crontab line, a unit or workflow steps. For Hermes, writes the pre-run script.
+    """
+    installed = Gates().install(name, scheduler, command, schedule=schedule)
+    # As bytes, so that the locale can't turn a letter in a path into an escape.
+    click.echo(installed.text.encode())
+    for note in installed.notes:
+        click.echo(note, err=True)
+
+
+@click.command(epilog=example("cron-gate uninstall heartbeat --for hermes"))
+@click.argument("name")
+@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), default="hermes")
+def uninstall(name: str, scheduler: str) -> None:
+    """Remove Hermes's script, or say how to undo another install."""
+    click.echo(Gates().uninstall(name, scheduler))

@@ -1,0 +1,1 @@
+"""What `list` and `report` tell of the ticks so far."""
