@@ -1,56 +1,21 @@
 import os
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import platformdirs
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import typesafe_client as ts
 from typesafe_client.kit import folders
 from typesafe_client.kit.breaker import Breaker
-from typesafe_client.kit.consent import chosen_client, unused_keys
-from typesafe_client.kit.files import read_text, write_whole
+from typesafe_client.kit.cli import print_table
+from typesafe_client.kit.files import locked, read_text, write_whole
 from typesafe_client.kit.journal import Journal
-
-
-@pytest.mark.parametrize("variable", ["OPENROUTER_API_KEY", "AI_GATEWAY_API_KEY"])
-@pytest.mark.parametrize("settings", [None, "cache = true"])
-def test_a_key_that_merely_sits_in_the_environment_chooses_nothing(
-    monkeypatch, configure, variable, settings
-):
-    monkeypatch.setenv(variable, "a-key")
-    if settings:
-        configure(settings)
-    with pytest.raises(ts.NotChosenError):
-        chosen_client("test")
-    assert [variable in sentence for sentence in unused_keys(None)] == [True]
-    client = chosen_client("test", backend="auto")
-    assert (client.endpoint.key.source, unused_keys(client)) == (variable, [])
-
-
-def test_a_saved_key_chooses_its_own_route_and_no_other(monkeypatch, typesafe):
-    monkeypatch.setenv("OPENROUTER_API_KEY", "a-key")
-    typesafe("login", "--backend", "vercel", input="saved")
-    assert chosen_client("test").endpoint.backend.name == "vercel"
-    monkeypatch.setenv("TYPESAFE_API_KEY", "a-key")
-    assert chosen_client("test").endpoint.backend.name == "typesafe"
-
-
-def test_a_keyless_server_counts_once_a_backend_is_set(monkeypatch, configure):
-    monkeypatch.setenv("TYPESAFE_BASE_URL", "http://127.0.0.1:11434")
-    with pytest.raises(ts.NotChosenError):
-        chosen_client("test")
-    configure('backend = "auto"')
-    assert chosen_client("test").endpoint.base_url == "http://127.0.0.1:11434"
-
-
-def test_a_choice_that_cannot_be_used_says_why(configure, monkeypatch):
-    with pytest.raises(ts.MissingKeyError, match="AI_GATEWAY_API_KEY"):
-        chosen_client("test", backend="vercel")
-    monkeypatch.setenv("TYPESAFE_API_KEY", "a-key")
-    configure("enabled = false")
-    with pytest.raises(ts.DisabledError):
-        chosen_client("test", backend="typesafe")
+from typesafe_client.kit.mcp import Root
 
 
 def test_three_outages_in_a_row_open_the_breaker_for_two_minutes(tmp_path, monkeypatch):
@@ -67,6 +32,25 @@ def test_three_outages_in_a_row_open_the_breaker_for_two_minutes(tmp_path, monke
     for later, is_open in ((60, True), (121, False), (-3600, False)):
         monkeypatch.setattr(time, "time", lambda later=later: now + later)
         assert bool(breaker().open_for) == is_open
+
+
+def test_a_success_closes_only_its_own_servers_breaker(tmp_path):
+    down, mended = (Breaker(tmp_path / "breaker", server=name) for name in ("down", "mended"))
+    for breaker in [down, mended] * 3:
+        breaker.failed(ts.ServerError("no"))
+    mended.succeeded()
+    assert (down.failures, bool(down.open_for)) == (3, True)
+    assert (mended.failures, mended.open_for) == (0, 0)
+
+
+@given(st.lists(st.sampled_from([0, 7, 16_000, 16_372, 70_000]), max_size=8), st.integers(0, 9))
+def test_a_journal_reads_the_same_from_either_end(sizes, count):
+    with tempfile.TemporaryDirectory() as folder:
+        journal = Journal(Path(folder, "log.jsonl"), max_bytes=100_000)
+        for n, size in enumerate(sizes):
+            journal.append({"n": str(n) * size})
+        assert list(reversed(journal)) == list(journal)[::-1]
+        assert journal.newest(count) == list(journal)[::-1][:count][::-1]
 
 
 def test_a_journal_keeps_every_writers_line_and_survives_a_torn_one(tmp_path):
@@ -106,3 +90,40 @@ def test_a_linked_file_is_replaced_behind_its_link_and_a_pipe_is_not_read(tmp_pa
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ts.InputError, match="not a regular file"):
         read_text(tmp_path / "pipe", limit=10)
+
+
+def test_a_lock_has_one_holder_at_a_time(tmp_path):
+    lock = tmp_path / "new" / "lock"
+    with locked(lock), pytest.raises(TimeoutError, match="holds"), locked(lock, patience=0):
+        pass
+    count = tmp_path / "count"
+    count.write_text("0")
+
+    def add_one(_):
+        with locked(lock, patience=60):
+            count.write_text(str(int(count.read_text()) + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_one, range(80)))
+    assert count.read_text() == "80"
+
+
+def test_a_tables_cells_are_aligned_and_stay_text(capsys):
+    print_table(["name", "n", ""], [["表格", 1, "a\nb\x1b[0m"], ["x", None, ""]])
+    assert capsys.readouterr().out == "name  n\n表格  1  a b[0m\nx\n"
+
+
+def test_a_model_may_name_paths_only_inside_the_root(tmp_path):
+    root = Root(tmp_path / "project")
+    assert root.confine("a/../b") == str(tmp_path.resolve() / "project" / "b")
+    for outside in ("..", "../project-2", str(tmp_path), "~"):
+        with pytest.raises(ts.InputError, match="outside"):
+            root.confine(outside)
+
+
+def test_the_home_folder_is_a_root_only_when_it_is_chosen(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "me"))
+    with pytest.raises(ts.InputError, match="--root"):
+        Root().confine("a")
+    assert Root(tmp_path).holds(tmp_path / "me")

@@ -2,16 +2,23 @@
 
 import time
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from .._errors import ContentError, InputError, NoJudgeError, SettingsError
 from .journal import Journal
 
+__all__ = ["Breaker"]
+
 
 class Breaker:
-    """Opens for `seconds` after `failures` in a row of one `server`.
+    """A circuit breaker. One whose file is unusable stays closed.
 
-    One whose file is unusable stays closed.
+    Args:
+        path: the file that keeps the count. Several servers may share one.
+        server: whose failures are counted.
+        failures: how many in a row open it.
+        seconds: how long it then stays open.
     """
 
     def __init__(
@@ -25,31 +32,39 @@ class Breaker:
     @property
     def failures(self) -> int:
         """How many calls in a row have failed."""
-        return len(self._times())
+        return len(self._failure_times())
 
     @property
     def open_for(self) -> float:
         """Seconds until the judge is asked again; 0 when the breaker is closed."""
-        times = self._times()
+        times = self._failure_times()
         if len(times) < self._limit:
             return 0
-        age = time.time() - times[-1]
+        age = time.time() - times[0]
         # A failure dated in the future means that the clock was set back.
         return self._seconds - age if 0 <= age < self._seconds else 0
 
     def succeeded(self) -> None:
-        with suppress(OSError):
-            self._journal.clear()
+        """End this server's run of failures."""
+        if self.failures:
+            self._record(succeeded=True)
 
     def failed(self, error: BaseException) -> None:
-        """Count an outage. Refused content, or a call that was never sent, is none."""
+        """Count `error` if it is an outage. Refused content, or a call never sent, is none."""
         if not isinstance(error, ContentError | InputError | NoJudgeError | SettingsError):
-            with suppress(OSError):
-                self._journal.append({"version": 1, "server": self._server, "time": time.time()})
+            self._record()
 
-    def _times(self) -> list[float]:
+    def _record(self, **more: object) -> None:
+        with suppress(OSError):
+            self._journal.append(
+                {"version": 1, "server": self._server, "time": time.time(), **more}
+            )
+
+    def _failure_times(self) -> list[float]:
+        """Since the last success, newest first."""
         try:
-            ours = [row for row in self._journal if row.get("server") == self._server]
-            return [row["time"] for row in ours if isinstance(row.get("time"), float)]
+            ours = (row for row in reversed(self._journal) if row.get("server") == self._server)
+            failures = takewhile(lambda row: not row.get("succeeded"), ours)
+            return [row["time"] for row in failures if isinstance(row.get("time"), float)]
         except OSError:
             return []

@@ -1,17 +1,14 @@
 """One time limit, shared by every step of a decision."""
 
-from __future__ import annotations
-
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 from .._errors import DeadlineError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
+__all__ = ["Deadline"]
 
-    T = TypeVar("T")
+T = TypeVar("T")
 
 
 class Deadline:
@@ -23,13 +20,16 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
+        """The seconds that are left; 0 once it has passed."""
         return max(0.0, self._end - time.monotonic())
 
     @property
     def expired(self) -> bool:
+        """Whether it has passed."""
         return self.remaining == 0
 
     def error(self) -> DeadlineError:
+        """The error to raise for work that missed it."""
         return DeadlineError(f"no answer within {self.seconds:.3g} s")
 
     def run(self, work: Callable[[], T]) -> T:

@@ -9,16 +9,21 @@ from pathlib import Path
 
 from .._errors import SettingsError
 
+__all__ = ["cache_folder", "config_folder", "state_folder"]
+
 
 def config_folder(app: str) -> Path:
+    """For what the user of `app` chose: settings, keys and definitions."""
     return _folder(app, "config", ".config")
 
 
 def state_folder(app: str) -> Path:
+    """For what `app` remembers: logs and counters."""
     return _folder(app, "state", ".local/state")
 
 
 def cache_folder(app: str) -> Path:
+    """For what `app` can make again."""
     return _folder(app, "cache", ".cache")
 
 

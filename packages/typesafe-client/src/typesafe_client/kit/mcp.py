@@ -2,23 +2,65 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import SettingsError, TypeSafeError
+from .._errors import InputError, SettingsError, TypeSafeError
 from . import schemas
 
 if TYPE_CHECKING:
     from mcp.server import Server
 
+__all__ = ["Root", "Tool", "build_server", "serve"]
+
+
+class Root:
+    """The one folder in which a model may name paths.
+
+    Args:
+        folder: the user's choice. By default it is the working folder, unless that holds the home
+            folder: hosts often start a server in ~ or /, which the user never chose.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        real = _real(folder or os.curdir)
+        too_wide = real == real.parent or _real(os.path.expanduser("~")).is_relative_to(real)
+        self.folder = real if folder or not too_wide else None
+
+    def holds(self, path: str | os.PathLike[str]) -> bool:
+        """Whether `path` is inside, once its links are followed."""
+        return self.folder is not None and _real(path).is_relative_to(self.folder)
+
+    def confine(self, path: str) -> str:
+        """The absolute form of a `path` that a model named. Raises InputError if it is outside."""
+        if self.folder is None:
+            raise InputError(
+                "the server was started in the home folder or above it, so it reads no files: "
+                "ask the user to start it with --root FOLDER"
+            )
+        whole = os.path.abspath(self.folder / os.path.expanduser(path))
+        if not self.holds(whole):
+            raise InputError(f"{path} is outside {self.folder}: choose a path inside it")
+        return whole
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(path))
+
 
 @dataclass(frozen=True)
 class Tool:
-    """`call` gets the arguments as keywords, once they pass `schema`, in a worker thread.
+    """A function that a model may call.
 
-    The schema's own `description` is the tool's: the model's manual.
+    Args:
+        name: what the model calls it.
+        schema: of its arguments. The schema's own `description` is the model's manual.
+        call: gets the arguments as keywords, once they pass `schema`, in a worker thread.
+        read_only: whether the host is told that it changes nothing.
     """
 
     name: str
@@ -30,9 +72,14 @@ class Tool:
 def serve(
     name: str, version: str, tools: Sequence[Tool], *, errors: tuple[type[Exception], ...] = ()
 ) -> None:
-    """Serve until stdin closes. A TypeSafeError, OSError or one of `errors` goes to the model."""
+    """Serve `tools` under a `name` and `version`, until stdin closes.
+
+    The message of a TypeSafeError, an OSError or one of `errors` goes to the model.
+    """
     if find_spec("mcp") is None:
-        raise SettingsError('the MCP server needs the official SDK: pip install "mcp>=2,<3"')
+        raise SettingsError(
+            "the MCP server needs the official SDK: add the [mcp] extra to this install"
+        )
     from mcp.server.stdio import stdio_server
 
     async def run() -> None:
@@ -46,7 +93,7 @@ def serve(
 def build_server(
     name: str, version: str, tools: Sequence[Tool], *, errors: tuple[type[Exception], ...] = ()
 ) -> "Server[Any]":
-    """The SDK's server object, which its `Client` can also drive in process."""
+    """The SDK's server object for the arguments of `serve`, which can be driven in process."""
     from mcp import types
     from mcp.server import Server
 

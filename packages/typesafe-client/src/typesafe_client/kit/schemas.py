@@ -12,10 +12,12 @@ from referencing import Registry, Resource
 if TYPE_CHECKING:
     from referencing._core import Resolver
 
+__all__ = ["load", "problem"]
+
 
 @cache
 def load(package: str, name: str) -> dict[str, Any]:
-    """`schemas/NAME.schema.json` with its references filled in, as MCP hosts need it."""
+    """The schema `name` of `package`, with its references filled in, as MCP hosts need it."""
 
     def retrieve(uri: str) -> Resource[Any]:
         file = resources.files(package).joinpath("schemas", uri)
@@ -27,7 +29,7 @@ def load(package: str, name: str) -> dict[str, Any]:
 
 
 def problem(instance: object, schema: dict[str, Any]) -> str | None:
-    """One line on what is most wrong with `instance`, or None if it is valid.
+    """One line on what is most wrong with `instance`, or None if it passes `schema`.
 
     It gives the place and the rule, in the schema's `description` if there is one. It never
     quotes a value, which may be secret or huge.

@@ -4,31 +4,42 @@ A spec maps each setting to a nested spec (a table) or to a check: a function th
 value to use, or raises ValueError with the rest of the sentence "NAME must be ...".
 """
 
-from __future__ import annotations
-
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from .._errors import InputError, SettingsError
 from .files import read_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias
+__all__ = [
+    "MAX_BYTES",
+    "Check",
+    "Spec",
+    "check_settings",
+    "flag",
+    "number",
+    "one_of",
+    "read_settings",
+    "read_toml",
+    "text",
+]
 
-    Check: TypeAlias = Callable[[Any], Any]
-    Spec: TypeAlias = Mapping[str, "Check | Spec"]
+Check: TypeAlias = Callable[[Any], Any]
+Spec: TypeAlias = Mapping[str, "Check | Spec"]
 
 MAX_BYTES = 1 << 20
 
 
 def read_settings(path: Path, spec: Spec) -> dict[str, Any]:
-    """The settings that the file gives; none if there is no file. Raises SettingsError."""
+    """The settings in `path`, checked by `spec`; none if it is missing. Raises SettingsError."""
     return check_settings(read_toml(path), spec, f"{path}: ")
 
 
 def read_toml(path: Path, *, version: int = 1) -> dict[str, Any]:
-    """A TOML file's content less its optional `version`; empty if there is no file."""
+    """The content of the TOML file at `path`; empty if it is missing.
+
+    The file may state its format's `version`, which must be this one. Raises SettingsError.
+    """
     try:
         source = read_text(path, limit=MAX_BYTES)
     except (FileNotFoundError, NotADirectoryError):
@@ -47,6 +58,7 @@ def read_toml(path: Path, *, version: int = 1) -> dict[str, Any]:
 
 
 def check_settings(given: Mapping[str, Any], spec: Spec, prefix: str = "") -> dict[str, Any]:
+    """The `given` settings, checked by `spec`. A SettingsError's message starts with `prefix`."""
     checked = {}
     for name, value in given.items():
         rule = spec.get(name)
@@ -65,18 +77,22 @@ def check_settings(given: Mapping[str, Any], spec: Spec, prefix: str = "") -> di
 
 
 def flag(value: object) -> bool:
+    """The check that `value` is true or false."""
     if not isinstance(value, bool):
         raise ValueError("true or false, without quotes")
     return value
 
 
 def text(value: object) -> str:
+    """The check that `value` is text, which it trims."""
     if not isinstance(value, str):
         raise ValueError("text in quotes")
     return value.strip()
 
 
 def one_of(*words: str) -> Check:
+    """A check for one of `words`, in any letter case."""
+
     def check(value: object) -> str:
         if (word := str(value).strip().lower()) not in words:
             raise ValueError(f"one of {', '.join(words)}")
@@ -86,6 +102,8 @@ def one_of(*words: str) -> Check:
 
 
 def number(low: float, high: float, *, whole: bool = False) -> Check:
+    """A check for a number from `low` to `high`, and an integer if `whole`."""
+
     def check(value: Any) -> float:
         if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
             raise ValueError(f"a {'whole ' * whole}number from {low:,} to {high:,}")
