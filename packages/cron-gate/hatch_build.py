@@ -1,4 +1,4 @@
-"""Puts the repository's one copy of the JSON Schemas into this package's wheel and sdist."""
+"""Puts the JSON Schemas that this package uses, from the repository's one copy, into its builds."""
 
 import shutil
 from pathlib import Path
@@ -11,10 +11,13 @@ class Schemas(BuildHookInterface):
         root = Path(self.root)
         if (root / "PKG-INFO").exists():  # An sdist already holds them.
             return
-        shared, inside = root.parents[1] / "schemas", self.config["into"]
+        shared, inside = root.parents[1] / "schemas", Path(self.config["into"])
         # An editable install needs a copy in the source tree, which later builds then pick up.
-        if version == "editable" or (root / inside).exists():
-            shutil.rmtree(root / inside, ignore_errors=True)
-            shutil.copytree(shared, root / inside)
-        else:
-            build_data["force_include"][str(shared)] = inside
+        in_place = version == "editable" or (root / inside).exists()
+        shutil.rmtree(root / inside, ignore_errors=True)
+        for name in (f"{name}.schema.json" for name in self.config["schemas"]):
+            if in_place:
+                (root / inside / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(shared / name, root / inside / name)
+            else:
+                build_data["force_include"][str(shared / name)] = (inside / name).as_posix()
