@@ -1,25 +1,39 @@
-"""How to run one turn of each real host against the fake model. A new host is a class here."""
+"""How to run one turn of each real agent against the fake model. A new host is a class here."""
 
 import json
 import os
 import subprocess
 
 
+def write(path, content):
+    """Write text or JSON, making the folders."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
+
+
 class Agent:
-    """A host with a home and a project of its own."""
+    """An agent with a home and a project of its own."""
+
+    name = ""
+    command = ()  # runs one turn, with the prompt after it
+    own_folder = ".{name}"  # in the home
+    settings_file = "settings.json"  # in its own folder
 
     def __init__(self, folder, hosts_bin, model):
         self.model = model
         self.home, self.project = folder / "home", folder / "home/project"
-        self.own = self.home / f".{self.name}"
+        self.own = self.home / self.own_folder.format(name=self.name)
         self.own.mkdir(parents=True)
         self.project.mkdir()
         path = f"{hosts_bin}{os.pathsep}{os.environ['PATH']}"
         self.env = {"HOME": str(self.home), "LANG": "C.UTF-8", "PATH": path}
+        # Shared by the tests, so that Node compiles each agent once.
+        self.env["NODE_COMPILE_CACHE"] = os.path.expanduser("~/node-cache")
         self.run("git", "init", "--quiet")
         self.set_up()
 
     def run(self, *command):
+        """What a command that must succeed prints."""
         done = subprocess.run(
             command,
             cwd=self.project,
@@ -27,15 +41,35 @@ class Agent:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=180,
+            timeout=300,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def ask(self, prompt):
-        """Run one turn, and return what the host printed."""
+    def ask(self, prompt, *options):
+        """Run one turn, and return what the agent printed."""
         self.model.requests.clear()
-        return self.run(*self.command, prompt)
+        return self.run(*self.command, prompt, *options)
+
+    def configure(self, **settings):
+        """Add to the agent's settings, where they are JSON."""
+        path = self.own / self.settings_file
+        write(path, (json.loads(path.read_text()) if path.exists() else {}) | settings)
+
+
+class Claude(Agent):
+    name = "claude"
+    command = ("claude", "--allowedTools", "Skill", "-p")
+
+    def set_up(self):
+        self.env |= {
+            "ANTHROPIC_API_KEY": "dummy",
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def disable(self, skill):
+        self.configure(skillOverrides={skill: "off"})
 
 
 class Codex(Agent):
@@ -65,15 +99,10 @@ class Gemini(Agent):
             "GOOGLE_GEMINI_BASE_URL": self.model.url,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
         }
-        self._write({})
+        self.configure(security={"auth": {"selectedType": "gemini-api-key"}})
 
     def disable(self, skill):
-        self._write({"skills": {"disabled": [skill]}})
-
-    def _write(self, more):
-        settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, **more}
-        text = f"// A comment, as Gemini CLI allows.\n{json.dumps(settings, indent=2)}\n"
-        (self.own / "settings.json").write_text(text)
+        self.configure(skills={"disabled": [skill]})
 
 
 class Hermes(Agent):
@@ -91,4 +120,94 @@ class Hermes(Agent):
             config.write(f"skills:\n  disabled: [{skill}]\n")
 
 
-AGENTS = {agent.name: agent for agent in (Codex, Gemini, Hermes)}
+class Copilot(Agent):
+    name = "copilot"
+    command = ("copilot", "-p")
+
+    def set_up(self):
+        self.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_MODEL": "fake",
+        }
+
+    def disable(self, skill):
+        self.configure(disabledSkills=[skill])
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    command = ("opencode", "run")
+    own_folder = ".config/opencode"
+    settings_file = "opencode.json"
+
+    def set_up(self):
+        for switch in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS"):
+            self.env[f"OPENCODE_DISABLE_{switch}"] = "1"
+        self.env["npm_config_offline"] = "true"
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "x"},
+            "models": {"fake": {}},
+        }
+        self.configure(model="f/fake", provider={"f": provider})
+
+    def disable(self, skill):
+        self.configure(permission={"skill": {skill: "deny"}})
+
+
+class OpenClaw(Agent):
+    name = "openclaw"
+    command = ("openclaw", "agent", "--local", "--session-id", "s1", "-m")
+    settings_file = "openclaw.json"
+
+    def set_up(self):
+        provider = {
+            "baseUrl": f"{self.model.url}/v1",
+            "apiKey": "x",
+            "api": "openai-completions",
+            "models": [{"id": "fake", "name": "fake", "contextWindow": 200_000}],
+        }
+        defaults = {"model": {"primary": "f/fake"}, "workspace": str(self.project)}
+        self.configure(models={"providers": {"f": provider}}, agents={"defaults": defaults})
+
+    def disable(self, skill):
+        self.configure(skills={"entries": {skill: {"enabled": False}}})
+
+
+class Pi(Agent):
+    name = "pi"
+    command = ("pi", "--provider", "f", "--model", "fake", "-p")
+    own_folder = ".pi/agent"
+
+    def set_up(self):
+        self.env["PI_OFFLINE"] = "1"
+        provider = {
+            "baseUrl": f"{self.model.url}/v1",
+            "apiKey": "x",
+            "api": "openai-completions",
+            "models": [{"id": "fake"}],
+        }
+        write(self.own / "models.json", {"providers": {"f": provider}})
+
+    def disable(self, skill):
+        self.configure(skills=[f"!{skill}"])
+
+
+class Qwen(Agent):
+    name = "qwen"
+    command = ("qwen", "-p")
+
+    def set_up(self):
+        self.env |= {
+            "OPENAI_BASE_URL": f"{self.model.url}/v1",
+            "OPENAI_API_KEY": "x",
+            "OPENAI_MODEL": "fake",
+        }
+        self.configure(security={"auth": {"selectedType": "openai"}})
+
+    def disable(self, skill):
+        self.configure(skills={"disabled": [skill]})
+
+
+AGENTS = {agent.name: agent for agent in Agent.__subclasses__()}
