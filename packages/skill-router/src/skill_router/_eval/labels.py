@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from typesafe_client import InputError
-from typesafe_client.kit.tables import Row, find_column, read_rows
+from typesafe_client.kit.tables import Row, Table, find_column
 
 MAX_ROWS = 100_000
 _NO_SKILL = ("", "null", "none", "-")
@@ -25,7 +25,7 @@ def read_labels(path: Path, names: Iterable[str]) -> tuple[list[Labelled], list[
     is_table = path.suffix.lower() in (".csv", ".tsv", ".tab")
     usable: list[Labelled] = []
     strange: list[Labelled] = []
-    for row in read_rows(path, column="text", format="csv" if is_table else "jsonl"):
+    for row in Table(path, ["text"], format="csv" if is_table else "jsonl"):
         if len(usable) + len(strange) == MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows")
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .._errors import InputError
 from .._questions import State
-from ..kit.tables import Row, find_column, read_rows
+from ..kit.tables import Row, Table, find_column
 
 MAX_COLUMNS = 16_384  # A spreadsheet's own limit.
 
@@ -36,7 +36,7 @@ class Source:
             raise InputError(f"{path} has no column {column!r}; there are: {there:.300}")
 
     def __iter__(self) -> Iterator[Row]:
-        return read_rows(self.path, column=self.column, format=self._format)
+        return iter(Table(self.path, [self.column] if self.column else [], self._format))
 
     def state(self, row: Row) -> State:
         """The named column, or the only one, or else the whole row as an object."""
