@@ -1,6 +1,16 @@
-import pytest
+import random
+import re
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
 
-from typesafe_client.kit.redact import redact
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from typesafe_client.kit.redact import is_secret_file, redact
+
+samples = SimpleNamespace(**runpy.run_path(str(Path(__file__).parent / "secrets/samples.py")))
 
 PEM = "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----"
 
@@ -31,7 +41,7 @@ PEM = "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----"
         ("PGPASSWORD={} psql", "hunter"),
         ("aws_secret_access_key = {}\n", "abc/def+ghi"),
         ("TYPESAFE_KEY={}\n", "plain"),
-        ('{{"apiKey": {}, "b": 1}}', '"two words"'),
+        ('{{"apiKey": "{}", "b": 1}}', "two words"),
         ("token: {}\nname: x", "abcdef"),
         ("**Password:** {} next", "hunter"),
         ("<password>{}</password>", "two words"),
@@ -39,9 +49,12 @@ PEM = "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----"
         ("the password for the staging db is {} ok", "Tr0ub4dor&3"),
         ("log in with password {} please", "hunter2"),
         ("my api key is {} ok", "abc123def"),
-        ("https://api.telegram.org/bot{}/send", "123456789:AA" + "hunter2" * 5),
+        ("https://api.telegram.org/bot{} ok", "123456789:AA" + "hunter2" * 5),
+        ('password: str = "{}"', "hunter"),
+        ("DB_PASSWORD={}\nDB_USER=me", "ab(3x"),
+        ("id,password,role\n1,{},admin\nthe end", "hunter"),
         ("- name: DB_PASSWORD\n  value: {}\n", "hunter"),
-        ('{{"name": "API_TOKEN", "value": {}}}', '"hunter"'),
+        ('{{"name": "API_TOKEN", "value": "{}"}}', "hunter"),
         ("password:\n  {}\nport: 1", "hunter"),
         ("| password | {} |", "hunter2"),
         ("a\n{}", PEM[:32] + "MIIEabcdefghijklmnopqrstuvwxyz\n" * 3),
@@ -51,7 +64,7 @@ PEM = "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----"
     ],
 )
 def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
-    assert redact(template.format(secret)) == template.format("[redacted]")
+    assert redact(template.format(secret)) == template.format(re.sub(".+", "[redacted]", secret))
 
 
 @pytest.mark.parametrize(
@@ -68,10 +81,60 @@ def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
         "| token | description |\nsecret:\n  name: db",
         f"it starts with {PEM[:32]}deploy: approved\n",
         "12 tests passed: all good",
+        "def login(user: str, password: str, token: Token | None = None) -> None:",
+        'password = os.environ["DB_PASSWORD"]; self.token = token',
+        "connect(user=user, password=password)",
+        "password: ${DB_PASSWORD}\ntoken: ${{ secrets.TOKEN }}\npassword_file: /run/secrets/db",
+        'fields = ("user", "password", "role")',
+        "GET /api/items 200 request_id=9f86d081884c7d659a2feaa0c55ad015",
+        "from keys import Ed25519PublicKey, hf_hub_download",
+        "Failed password for root from 192.0.2.7 port 22 ssh2",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("secret", ["Tiger4285!x", "9f86d081884c7d659a2feaa0c55ad015", "Summer24"])
+def test_a_secret_is_masked_wherever_people_put_one(secret):
+    masked = (redact(samples.in_place(place, secret)) for place in samples.PLACES)
+    assert [text for text in masked if secret[:4] in text or secret[-4:] in text] == []
+
+
+def test_each_issuers_token_is_masked_with_nothing_to_announce_it():
+    rng = random.Random(0)
+    for form in samples.FORMATS:
+        token, parts = samples.token(form, rng)
+        masked = redact(f"try {token} now")
+        assert masked.startswith("try "), form
+        assert [part for part in parts if len(part) > 5 and part[:6] in masked] == [], form
+
+
+def test_a_diff_keeps_the_names_in_a_secret_file_and_all_of_the_next_file():
+    diff = (
+        "diff --git a/.env b/.env\nindex 1..2 100644\n--- a/.env\n+++ b/.env\n"
+        "@@ -2,2 +2,2 @@ FIRST={0}\n HOST={0}\n-DB={0}\n+export DB={0}\n+{0}\n"
+        "diff --git a/app.py b/app.py\nindex 1..2 100644\n--- a/app.py\n+++ b/app.py\n"
+        "@@ -1 +1 @@\n-DEBUG=plain\n"
+    )
+    assert redact(diff.format("plain")) == diff.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("path", "is_secret"),
+    [("a/.env.local", True), (r"C:\me\.SSH\config", True), ("environment.py", False)],
+)
+def test_a_secret_file_is_known_by_its_path(path, is_secret):
+    assert is_secret_file(path) == is_secret
+
+
+@given(
+    st.lists(st.sampled_from([*samples.PLACES, PEM, "", '"', "password"])),
+    st.text("\n ", max_size=2),
+)
+def test_masking_keeps_the_lines(places, separator):
+    text = samples.in_place(separator.join(places), "Tiger4285!x")
+    assert redact(text).count("\n") == text.count("\n")
 
 
 def test_a_secret_that_the_process_holds_is_masked_whatever_its_shape(monkeypatch, typesafe):
