@@ -55,8 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
         model.requests.append(body)
         call = model.calls.pop(0) if model.calls and body.get("tools") else None
         call_id = f"call_{len(model.requests)}"
-        events = events_of(model.reply("\n".join(_texts(body))), call and {"id": call_id} | call)
         streamed = body.get("stream") or ":stream" in path
+        text = model.reply("\n".join(_texts(body)))
+        events = events_of(text, call and {"id": call_id} | call, streamed)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
         self.end_headers()
@@ -73,7 +74,7 @@ def _sent(event):
     return f"{name}data: {json.dumps(event)}\n\n"
 
 
-def _messages(text, call):
+def _messages(text, call, streamed):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     if call:
         block = {"type": "tool_use", "id": call["id"], "name": call["name"], "input": {}}
@@ -91,7 +92,7 @@ def _messages(text, call):
     ]
 
 
-def _responses(text, call):
+def _responses(text, call, streamed):
     content = [{"type": "output_text", "text": text}]
     item = {"type": "message", "role": "assistant", "content": content}
     if call:
@@ -103,7 +104,7 @@ def _responses(text, call):
     ]
 
 
-def _gemini(text, call):
+def _gemini(text, call, streamed):
     part = {"text": text}
     if call:
         part = {"functionCall": {"name": call["name"], "args": call["arguments"]}}
@@ -112,14 +113,14 @@ def _gemini(text, call):
     ]
 
 
-def _chat(text, call):
+def _chat(text, call, streamed):
     message = {"role": "assistant", "content": text}
     if call:
         function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
         calls = [{"index": 0, "id": call["id"], "type": "function", "function": function}]
         message = {"role": "assistant", "content": None, "tool_calls": calls}
     stop = "tool_calls" if call else "stop"
-    choice = {"index": 0, "delta": message, "message": message, "finish_reason": stop}
+    choice = {"index": 0, "delta" if streamed else "message": message, "finish_reason": stop}
     return [{"id": "r", "object": "chat.completion", "model": "fake", "choices": [choice]}]
 
 
