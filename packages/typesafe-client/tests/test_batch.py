@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import typesafe_client as ts
-from typesafe_client import _pacer
+from typesafe_client._batch import pacer as _pacer
 from typesafe_client.testing import Fault
 
 

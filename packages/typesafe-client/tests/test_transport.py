@@ -14,7 +14,7 @@ import requests
 import responses
 
 import typesafe_client as ts
-from typesafe_client import _transport
+from typesafe_client._http import transport as _transport
 from typesafe_client.testing import Fault
 
 ANSWER = {"answers": {"q": {"type": "noul", "noul": 0.25}}}

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ._answers import Judgment, Model
-from ._batch import CONCURRENCY, BatchResult
+from ._batch.workers import CONCURRENCY, BatchResult
 from ._client import Client
 from ._parse import Questions
 from ._questions import State

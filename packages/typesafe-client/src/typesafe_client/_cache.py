@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._answers import Answer, Judgment
-from ._endpoint import Endpoint
+from ._backends.reply import read_answer
+from ._config.endpoint import Endpoint
 from ._errors import AnswerError
 from ._questions import Question, State
-from ._reply import read_answer
 from .kit.folders import cache_folder
 
 if TYPE_CHECKING:

@@ -6,25 +6,25 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
-from . import _ledger
+from . import _usage
 from ._answers import Judgment, Model, Usage
 from ._backends.base import Send
-from ._batch import CONCURRENCY, BatchResult, Workers
+from ._batch.pacer import Pacer
+from ._batch.workers import CONCURRENCY, BatchResult, Workers
 from ._cache import Cache
-from ._endpoint import Endpoint, choose_endpoint
+from ._config.endpoint import Endpoint, choose_endpoint
+from ._config.keys import Key
+from ._config.settings import load_settings
 from ._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
-from ._keys import Key
-from ._pacer import Pacer
 from ._parse import Questions, parse_questions
 from ._questions import Choice, Question, State, check_state
-from ._settings import load_settings
 from .kit.deadline import Deadline
 from .kit.text import one_line
 
 if TYPE_CHECKING:
     import requests
 
-    from ._transport import Transport
+    from ._http.transport import Transport
 
 
 class Client:
@@ -123,6 +123,10 @@ class Client:
 
         return Workers(work, concurrency).map(enumerate(states))
 
+    def prepare(self, questions: Questions, *, model: str | None = None) -> "PreparedQuestions":
+        """Check the questions once, to ask them about many states."""
+        return PreparedQuestions(self, self._checked(questions), model)
+
     def models(self, *, deadline: float | None = None) -> list[Model]:
         """The judgment models that the key may use."""
         send = self._sender(self.endpoint, None if deadline is None else Deadline(deadline))
@@ -148,7 +152,9 @@ class Client:
 
     @cached_property
     def _transport(self) -> "Transport":
-        from ._transport import Transport  # requests is most of start-up: wait until it is needed.
+        from ._http.transport import (
+            Transport,  # requests is most of start-up: wait until it is needed.
+        )
 
         return Transport(self.endpoint, self._settings, self._session)
 
@@ -216,15 +222,28 @@ class Client:
     ) -> Judgment:
         send = self._sender(endpoint, limit, pacer)
         judgment = endpoint.backend.judge(send, endpoint, state, questions)
-        usage = _ledger.priced(judgment, state, endpoint.price)
+        usage = _usage.priced(judgment, state, endpoint.price)
         judgment = replace(judgment, model=self._clean(judgment.model), usage=usage)
         if self._caller:
-            _ledger.record(self._caller, judgment)
+            _usage.record(self._caller, judgment)
         return judgment
 
     def _clean(self, text: str) -> str:
         """A server's text, fit to show and to store."""
         return one_line(self.endpoint.scrub(text)[:500])
+
+
+class PreparedQuestions:
+    """Checked questions, bound to a judge."""
+
+    def __init__(self, client: Client, questions: dict[str, Question], model: str | None) -> None:
+        self.questions = questions
+        self.endpoint = replace(client.endpoint, model=model) if model else client.endpoint
+        self._client = client
+
+    def judge(self, state: State, pacer: Pacer | None = None) -> Judgment:
+        """Answer the questions about one state."""
+        return self._client._judge(state, self.questions, self.endpoint.model, pacer=pacer)
 
 
 def _seconds(limit: Deadline | None) -> float:

@@ -3,10 +3,10 @@
 from ._answers import Answer, BoolAnswer, ChoiceAnswer, Judgment, Model, ScoreAnswer, Usage
 from ._async import AsyncClient
 from ._backends import BACKEND_NAMES
-from ._batch import BatchResult
+from ._batch.workers import BatchResult
 from ._cache import Cache
 from ._client import Client
-from ._endpoint import Endpoint
+from ._config.endpoint import Endpoint
 from ._errors import (
     AnswerError,
     AuthenticationError,

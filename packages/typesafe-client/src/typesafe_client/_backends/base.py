@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 from .._answers import Judgment, Model
 from .._errors import AnswerError
 from .._questions import Question, State
-from .._reply import dig
+from .reply import dig
 
 if TYPE_CHECKING:
-    from .._endpoint import Endpoint
+    from .._config.endpoint import Endpoint
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._errors import AnswerError
-from .._reply import dig
+from .reply import dig
 
 # With less of the mass on the labels than this, the model mostly wanted to say something else.
 REAL_MASS = 0.5

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from .._answers import Judgment, Model, Usage
 from .._questions import Question, State
-from .._reply import count, dig, read_answers
 from .base import Backend, Send, listed_models
+from .reply import count, dig, read_answers
 
 if TYPE_CHECKING:
-    from .._endpoint import Endpoint
+    from .._config.endpoint import Endpoint
 
 
 class TypeSafe(Backend):

@@ -12,7 +12,7 @@ main = Program(
 )
 for command in (
     judge.judge,
-    judge.models,
+    keys.models,
     batch.batch,
     keys.status,
     keys.check,

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from .._batch import CONCURRENCY, MAX_CONCURRENCY
-from .._batchfile.run import FileBatch, Tally
-from .._batchfile.source import Source
+from .._batch.run import FileBatch, Tally
+from .._batch.source import Source
+from .._batch.workers import CONCURRENCY, MAX_CONCURRENCY
 from .._client import Client
 from ..kit.cli import console, example, json_option, print_json
 from ..kit.tables import FORMATS

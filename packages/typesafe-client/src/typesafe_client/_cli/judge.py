@@ -1,9 +1,8 @@
-"""`typesafe judge` and `typesafe models`."""
+"""`typesafe judge`."""
 
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -52,19 +51,6 @@ def judge(
     tokens = "" if usage.input_tokens is None else f"{usage.input_tokens:,} tokens, "
     spent = "cached" if judgment.cached else tokens + dollars(usage.cost, usage.cost_is_estimate)
     click.echo(f"{judgment.model}, {spent}", err=True)
-
-
-@click.command(epilog=example("typesafe models --backend openrouter"))
-@endpoint_options
-@deadline_option
-@json_option
-def models(deadline: float | None, as_json: bool, **options: Any) -> None:
-    """List the judgment models that the key may use."""
-    listed = Client(**options).models(deadline=deadline)
-    if as_json:
-        print_json({"models": [asdict(model) for model in listed]})
-    else:
-        print_table(["", ""], [(model.name, model.description) for model in listed])
 
 
 def _read_state(text: str | None, is_json: bool) -> State:

@@ -1,16 +1,17 @@
 """`typesafe status`, `check`, `login` and `logout`."""
 
 import sys
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from .._backends import BACKEND_NAMES, BACKENDS
 from .._client import Client
-from .._endpoint import Endpoint, endpoint_of
+from .._config.endpoint import Endpoint, endpoint_of
+from .._config.keys import Key, forget_keys, keys_path, save_key, saved_keys
+from .._config.settings import load_settings, settings_path
 from .._errors import NoJudgeError, SettingsError
-from .._keys import Key, forget_keys, keys_path, save_key, saved_keys
-from .._settings import load_settings, settings_path
 from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.files import decode
 from .options import deadline_option, endpoint_options
@@ -97,6 +98,19 @@ def logout(backend: str | None, base_url: str | None) -> None:
         base_url = Client(backend=backend, base_url=base_url).endpoint.base_url
     gone = [f"Deleted the {name} key for {url}" for name, url in forget_keys(backend, base_url)]
     click.echo("\n".join(gone) or "No such key was saved.", err=True)
+
+
+@click.command(epilog=example("typesafe models --backend openrouter"))
+@endpoint_options
+@deadline_option
+@json_option
+def models(deadline: float | None, as_json: bool, **options: Any) -> None:
+    """List the judgment models that the key may use."""
+    listed = Client(**options).models(deadline=deadline)
+    if as_json:
+        print_json({"models": [asdict(model) for model in listed]})
+    else:
+        print_table(["", ""], [(model.name, model.description) for model in listed])
 
 
 def _ask_for_key(url: str) -> str:

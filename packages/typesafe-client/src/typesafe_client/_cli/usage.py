@@ -5,7 +5,7 @@ from datetime import datetime
 
 import click
 
-from .._ledger import totals
+from .._usage import totals
 from ..kit.cli import example, json_option, print_json, print_table
 from .options import dollars
 

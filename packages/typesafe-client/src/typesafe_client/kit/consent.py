@@ -40,8 +40,8 @@ def chosen_client(
         raise NotChosenError(_HOW)
 
     from .._client import Client
-    from .._endpoint import chosen_backend
-    from .._settings import load_settings
+    from .._config.endpoint import chosen_backend
+    from .._config.settings import load_settings
 
     chosen = chosen_backend(load_settings(backend=backend, routes=routes), base_url)
     if chosen is None:

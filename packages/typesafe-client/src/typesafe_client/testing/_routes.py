@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._reply import dig
+from .._backends.reply import dig
 from ..kit import schemas
 
 MAX_BODY_BYTES = 32 << 20

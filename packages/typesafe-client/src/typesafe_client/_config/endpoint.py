@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from ._backends import BACKENDS
-from ._backends.base import Backend
-from ._errors import MissingKeyError, NoJudgeError, SettingsError
-from ._keys import Key, saved_keys
-from ._questions import MAX_OPTIONS
-from ._settings import SPEC, Settings, given, settings_path
-from .kit.settings import check_settings
+from .._backends import BACKENDS
+from .._backends.base import Backend
+from .._errors import MissingKeyError, NoJudgeError, SettingsError
+from .._questions import MAX_OPTIONS
+from ..kit.settings import check_settings
+from .keys import Key, saved_keys
+from .settings import SPEC, Settings, given, settings_path
 
 _CHAT, _TYPESAFE = BACKENDS["chat"], BACKENDS["typesafe"]
 

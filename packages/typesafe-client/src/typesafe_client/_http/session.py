@@ -8,11 +8,11 @@ from typing import Any
 import requests
 import urllib3
 
-from . import __version__
-from ._adapter import TimedAdapter
-from ._endpoint import Endpoint
-from ._errors import AnswerError, DeadlineError, SettingsError, TransportError
-from .kit.deadline import Deadline
+from .. import __version__
+from .._config.endpoint import Endpoint
+from .._errors import AnswerError, DeadlineError, SettingsError, TransportError
+from ..kit.deadline import Deadline
+from .adapter import TimedAdapter
 
 MAX_REPLY_BYTES = 8 << 20
 MAX_CONNECTIONS = 256

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._backends import BACKENDS
-from ._errors import DisabledError
-from ._questions import MAX_OPTIONS
-from .kit.folders import config_folder
-from .kit.settings import check_settings, flag, number, one_of, read_settings, text
+from .._backends import BACKENDS
+from .._errors import DisabledError
+from .._questions import MAX_OPTIONS
+from ..kit.folders import config_folder
+from ..kit.settings import check_settings, flag, number, one_of, read_settings, text
 
 _ROUTE = {
     "base_url": text,

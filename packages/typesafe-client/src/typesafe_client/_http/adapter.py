@@ -12,7 +12,7 @@ from typing import Any
 
 from requests.adapters import HTTPAdapter
 
-from .kit.deadline import Deadline
+from ..kit.deadline import Deadline
 
 
 class TimedAdapter(HTTPAdapter):

@@ -7,14 +7,14 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ._backends.base import Reply
-from ._endpoint import Endpoint
-from ._errors import RateLimitError, ServerError, TransportError
-from ._http import Http
-from ._pacer import Pacer
-from ._refusals import read_response
-from ._settings import Settings
-from .kit.deadline import Deadline
+from .._backends.base import Reply
+from .._batch.pacer import Pacer
+from .._config.endpoint import Endpoint
+from .._config.settings import Settings
+from .._errors import RateLimitError, ServerError, TransportError
+from ..kit.deadline import Deadline
+from .session import Http
+from .status import read_response
 
 if TYPE_CHECKING:
     import requests

@@ -7,9 +7,9 @@ value, and leave out optional fields. None of that is refused here.
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from ._answers import Answer, BoolAnswer, ChoiceAnswer, ScoreAnswer
-from ._errors import AnswerError
-from ._questions import Bool, Choice, Question
+from .._answers import Answer, BoolAnswer, ChoiceAnswer, ScoreAnswer
+from .._errors import AnswerError
+from .._questions import Bool, Choice, Question
 
 _Option = TypeVar("_Option")
 

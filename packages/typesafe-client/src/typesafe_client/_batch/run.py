@@ -9,16 +9,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from .._answers import Usage
-from .._batch import Workers
 from .._client import Client
 from .._errors import InputError
-from .._ledger import estimate_tokens
-from .._pacer import Pacer
 from .._questions import Question, State
+from .._usage import estimate_tokens
 from .budget import Budget
 from .output import Output, check_output_path
+from .pacer import Pacer
 from .progress import Progress
 from .source import Source
+from .workers import Workers
 
 
 @dataclass

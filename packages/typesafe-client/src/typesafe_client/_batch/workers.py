@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ._answers import Judgment
-from ._errors import InputError, TypeSafeError
-from ._pacer import Pacer, StoppedError
-from ._questions import State
+from .._answers import Judgment
+from .._errors import InputError, TypeSafeError
+from .._questions import State
+from .pacer import Pacer, StoppedError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

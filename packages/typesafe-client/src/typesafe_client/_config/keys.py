@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from urllib.parse import quote
 
-from ._errors import SettingsError
-from .kit.files import write_whole
-from .kit.folders import config_folder
-from .kit.settings import read_toml
+from .._errors import SettingsError
+from ..kit.files import write_whole
+from ..kit.folders import config_folder
+from ..kit.settings import read_toml
 
 VERSION = 1
 

@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from .._backends.reply import dig
 from .._errors import InputError
 from .._questions import Choice, Question, as_text
-from .._reply import dig
 from ..kit.tables import find_column
 from .progress import Progress
 from .source import Source

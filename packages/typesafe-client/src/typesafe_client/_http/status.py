@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from ._backends.base import Reply
-from ._endpoint import Endpoint
-from ._errors import (
+from .._backends.base import Reply
+from .._backends.reply import count, dig
+from .._config.endpoint import Endpoint
+from .._errors import (
     AnswerError,
     AuthenticationError,
     ContentError,
@@ -21,9 +22,8 @@ from ._errors import (
     StatusError,
     TooLongError,
 )
-from ._http import Response
-from ._reply import count, dig
-from .kit.text import one_line
+from ..kit.text import one_line
+from .session import Response
 
 _REQUEST_ID_HEADERS = ("x-typesafe-request-id", "x-request-id", "x-vercel-id", "cf-ray")
 _TOO_LONG = re.compile(r"max_tokens_exceeded|context[ _](?:length|size|window)", re.IGNORECASE)

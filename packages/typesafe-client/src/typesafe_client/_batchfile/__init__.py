@@ -1,1 +1,0 @@
-"""`typesafe batch`: a file of states in, a file of answers out, and a way to resume."""

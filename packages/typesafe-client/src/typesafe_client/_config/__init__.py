@@ -1,0 +1,1 @@
+"""Settings, saved keys, and the one function that says where a request goes."""
