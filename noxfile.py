@@ -1,5 +1,6 @@
 """`nox` runs every check that needs only Python. `nox --list` shows the rest."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -62,7 +63,7 @@ def build(session):
 def integration(session):
     """The built wheels together: real commands against the mock, every fault, installs, docs."""
     wheels = [f"{wheel}[mcp]" for wheel in Path("dist").glob("*.whl")]
-    session.install("--compile-bytecode", *wheels, "pytest", "pip", "uv")
+    session.install("--compile-bytecode", *wheels, "pytest", "pipx", "uv")
     session.run("pytest", *(session.posargs or sorted(Path("tests-integration").glob("test_*.py"))))
 
 
@@ -79,6 +80,15 @@ def demo(session):
 def lowest(session, package):
     """One package's tests, at the lowest versions that it and the client allow."""
     test_alone(session, package, "--resolution=lowest-direct")
+
+
+@nox.session(default=False)
+@nox.parametrize("package", PACKAGES[1:], ids=PACKAGES[1:])
+def oldest_client(session, package):
+    """The router's or the gate's tests, against the oldest release of the client that it allows."""
+    needs = nox.project.load_toml(f"packages/{package}/pyproject.toml")["project"]["dependencies"]
+    major, minor, patch = re.search(rf"{CLIENT}>=(\d+)\.(\d+)\.?(\d*)", str(needs)).groups()
+    test_alone(session, package, client=release(session, CLIENT, f"{major}.{minor}.{patch or 0}"))
 
 
 @nox.session(default=False)
@@ -162,23 +172,42 @@ def bench_client(session):
 
 
 @nox.session(default=False)
+def bench_masking(session):
+    """The masker beside detect-secrets. Arguments: [LOG...]. Linux."""
+    install(session, [CLIENT], "detect-secrets==1.5.0")
+    sandboxed(session, "python", "tests-integration/bench/masking.py", *whole_paths(session))
+
+
+@nox.session(default=False)
 def bench_gate(session):
-    """The gate's ticks beside their yardsticks. Linux."""
-    install(session, ["cron-gate"])
-    session.run("python", "tests-integration/bench/gate.py")
+    """The gate's ticks beside their yardsticks. Argument: [LABELLED.log]. Linux."""
+    install(session, ["cron-gate"], extras="[mcp]")
+    session.run("python", "tests-integration/bench/gate.py", *whole_paths(session))
 
 
-def install(session, packages, *more, extras=""):
+def install(session, packages, *more, extras="", client=None):
     """Ours go by path, all in one command, so that no index is asked for `typesafe-client`."""
-    paths = [f"./packages/{package}{extras}" for package in dict.fromkeys([CLIENT, *packages])]
-    session.install("--compile-bytecode", *paths, *more)
+    wanted = {name: f"./packages/{name}{extras}" for name in [CLIENT, *packages]}
+    wanted[CLIENT] = client or wanted[CLIENT]
+    session.install("--compile-bytecode", "--no-sources", *wanted.values(), *more)
 
 
-def test_alone(session, package, *options):
+def test_alone(session, package, *options, client=None):
     group = f"--group=packages/{package}/pyproject.toml:test"
-    install(session, [package], group, *options, extras="[mcp]")
+    install(session, [package], group, *options, extras="[mcp]", client=client)
     with session.chdir(f"packages/{package}"):
         session.run("pytest", *session.posargs)
+
+
+def release(session, package, version):
+    """What to install for one version of a package: its tag, or until then the working tree."""
+    tag = f"{package}-v{version}"
+    if session.run("git", "tag", "--list", tag, silent=True, external=True):
+        return f"{package} @ git+{Path.cwd().as_uri()}@{tag}#subdirectory=packages/{package}"
+    (source,) = Path("packages", package).glob("src/*/__init__.py")
+    if f'__version__ = "{version}"' not in source.read_text("utf-8"):
+        session.error(f"there is no tag {tag}, and the working tree is another version")
+    return f"./packages/{package}"
 
 
 def conda(session, *specs):
@@ -200,7 +229,7 @@ def apart(session, requirement, command, folder):
 def whole_paths(session):
     """The session's arguments, with each file's path made to hold in any folder."""
     start = Path(session.invoked_from)
-    return [start / word if (start / word).is_file() else word for word in session.posargs]
+    return [start / word if (start / word).exists() else word for word in session.posargs]
 
 
 def sandboxed(session, *command, **variables):

@@ -1,10 +1,13 @@
 """Each package installs alone, outside the checkout, and does its main job.
 
-The sources are the wheels in `dist`, which `nox -s build` makes from the sdists, and a git URL.
+The sources are a clone and a git URL, by the READMEs' own lines, and the wheels in `dist`, which
+`nox -s build` makes from the sdists.
 """
 
 import asyncio
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -30,15 +33,15 @@ def wheel(package):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """A git URL of the working tree, changes that are not yet committed included."""
+    """A repository of the working tree, changes that are not yet committed included."""
     copy = tmp_path_factory.mktemp("repository")
     for name in ("packages", "schemas"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns(".*"))
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns(".*", "training"))
     shutil.copy(ROOT / ".gitignore", copy)
     git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]):
         subprocess.run([*git, *arguments], check=True, capture_output=True)
-    return copy.as_uri()
+    return copy
 
 
 def main_job(package, user, judge):
@@ -73,47 +76,67 @@ async def tool_call(package, user, judge):
         assert expected in (await client.call_tool(tool, arguments)).content[0].text
 
 
-@pytest.mark.parametrize("package", PACKAGES)
-@pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-def test_a_package_installs_alone_and_works(user, judge, repository, package, source, installer):
-    def requirement(name, extra=""):
-        url = f"git+{repository}#subdirectory=packages/{name}"
-        return f"{name}{extra} @ {url if source == 'git' else wheel(name).as_uri()}"
-
-    with_mcp = installer == "uv"  # Half of the cells show that the extra is optional.
-    wanted = [
-        requirement(package, "[mcp]" * with_mcp),
-        *[requirement(CLIENT)] * (package != CLIENT),
-    ]
-    python = user.home / "venv/bin/python"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", python.parents[1]], check=True)
-    install = (
-        ["uv", "pip", "install", "--python", python]
-        if with_mcp
-        else ["pip", "--python", python, "install"]
-    )
-    subprocess.run(
-        [sys.executable, "-m", *install, "--quiet", *wanted], check=True, cwd=user.folder
-    )
-
-    present = {name for name, command in COMMANDS.items() if python.with_name(command).exists()}
-    assert present == {CLIENT, package}
-    user.env["PATH"] = f"{python.parent}:/usr/bin:/bin"
+def use(package, user, judge, commands):
+    """Do the main job with only the commands in that folder."""
+    user.env["PATH"] = f"{commands}:/usr/bin:/bin"
     shutil.copytree(ROOT / "packages/skill-router/examples/skills", user.folder / "skills")
     main_job(package, user, judge)
-    if with_mcp:
-        asyncio.run(tool_call(package, user, judge))
-    else:
-        assert "needs the official SDK" in user.attempt(COMMANDS[package], "mcp").stderr
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_wheel_carries_the_schemas_and_its_types(package):
-    inside = zipfile.Path(wheel(package), f"{package.replace('-', '_')}/")
-    assert (inside / "py.typed").exists()
-    for schema in ROOT.glob("schemas/**/*.json"):
-        assert (inside / schema.relative_to(ROOT).as_posix()).read_bytes() == schema.read_bytes()
+@pytest.mark.parametrize("source", ["./packages", '"git+'])
+@pytest.mark.parametrize("installer", ["uv tool", "pipx", "pipx without uv"])
+def test_the_readmes_line_installs_it(user, judge, repository, package, source, installer):
+    readme = (ROOT / "packages" / package / "README.md").read_text("utf-8")
+    lines = re.findall(rf"(?m)^{installer.removesuffix(' without uv')} install .*", readme)
+    line = next(line for line in lines if source in line)
+    commands = user.home / "bin"
+    env = {
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
+        "REPO": repository.as_uri(),
+        "PIPX_DEFAULT_BACKEND": "pip" if "without" in installer else "uv",
+        **dict.fromkeys(["UV_TOOL_DIR", "PIPX_HOME", "PIPX_MAN_DIR"], str(user.home / "tools")),
+        **dict.fromkeys(["UV_TOOL_BIN_DIR", "PIPX_BIN_DIR"], str(commands)),
+    }
+    subprocess.run(line, shell=True, check=True, cwd=repository, env=os.environ | env)
+    use(package, user, judge, commands)
+    assert "needs the official SDK" in user.attempt(COMMANDS[package], "mcp").stderr
+    if package != CLIENT:
+        follow_the_advice_to_log_in(package, user)
+
+
+def follow_the_advice_to_log_in(package, user):
+    """This install has no `typesafe` command."""
+    asks_for_a_judge = {
+        ROUTER: [ROUTER, "check"],
+        GATE: [GATE, "define", "job", "--question", "Is there work?"],
+    }
+    done = user.attempt(*asks_for_a_judge[package])
+    advice = re.search(r"`([^`]* login)`", done.stdout + done.stderr)[1]
+    assert "Usage:" in user.run("sh", "-c", f"{advice} --help")
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_its_wheel_installs_alone_and_serves_a_model(user, judge, package):
+    python = user.home / "venv/bin/python"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", python.parents[1]], check=True)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", python]
+    subprocess.run([*install, wheel(CLIENT), f"{wheel(package)}[mcp]"], check=True, cwd=user.folder)
+    present = {name for name, command in COMMANDS.items() if python.with_name(command).exists()}
+    assert present == {CLIENT, package}
+    use(package, user, judge, python.parent)
+    asyncio.run(tool_call(package, user, judge))
+
+
+def test_each_wheel_is_typed_and_each_schema_is_in_one_wheel():
+    shipped = []
+    for package in PACKAGES:
+        with zipfile.ZipFile(wheel(package)) as archive:
+            names = [name.partition("/")[2] for name in archive.namelist()]
+        assert "py.typed" in names
+        shipped += [name for name in names if name.startswith("schemas/")]
+    schemas = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("schemas/**/*.schema.json")]
+    assert sorted(shipped) == sorted(schemas)
 
 
 @pytest.mark.parametrize("package", [ROUTER, GATE])

@@ -9,53 +9,30 @@ permissions:
   contents: read
 
 jobs:
-  typesafe-client:
+  alone:
+    name: ${{ matrix.package }} (${{ matrix.os }}, ${{ matrix.python }})
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
-    runs-on: ubuntu-latest
+        package: [typesafe-client, skill-router, cron-gate]
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11", "3.12", "3.13", "3.14"]
+    runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: pip install "nox[uv]"
-      - run: nox --error-on-missing-interpreters -s "tests-${{ matrix.python }}(typesafe-client)"
-
-  skill-router:
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.12", "3.13"]
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: ${{ matrix.python }}
-      - run: pip install "nox[uv]"
-      - run: nox --error-on-missing-interpreters -s "tests-${{ matrix.python }}(skill-router)"
-
-  cron-gate:
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.12", "3.13"]
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: ${{ matrix.python }}
-      - run: pip install "nox[uv]"
-      - run: nox --error-on-missing-interpreters -s "tests-${{ matrix.python }}(cron-gate)"
+      - run: nox --error-on-missing-interpreters -s "tests-${{ matrix.python }}(${{ matrix.package }})"
 
   together:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0 # The oldest client is found by its tag.
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install "nox[uv]"
