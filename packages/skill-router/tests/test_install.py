@@ -10,9 +10,9 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from skill_router import _install
 from skill_router._documents import blank_comments
 from skill_router._hosts import HOSTS
+from skill_router._hosts import install as _install
 
 posix = pytest.mark.skipif(os.name == "nt", reason="POSIX shells and files")
 THEIRS = {"hooks": [{"type": "command", "command": "lint"}]}

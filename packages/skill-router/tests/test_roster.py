@@ -7,7 +7,7 @@ import time
 import pytest
 
 from skill_router import Reason, Router
-from skill_router._roster import survey, watch
+from skill_router._discovery import scan, watch
 
 posix = pytest.mark.skipif(os.name == "nt", reason="symbolic links")
 
@@ -24,13 +24,13 @@ def settle():
 @pytest.fixture
 def reads(monkeypatch):
     """The folder's name of each skill that gets parsed."""
-    read, seen = survey.read_entry, []
+    read, seen = scan.read_entry, []
 
     def counted(path):
         seen.append(os.path.basename(os.path.dirname(path)))
         return read(path)
 
-    monkeypatch.setattr(survey, "read_entry", counted)
+    monkeypatch.setattr(scan, "read_entry", counted)
     return seen
 
 
@@ -81,7 +81,7 @@ def test_links_are_followed_and_loops_survived(tmp_path, add_skill):
 
 
 def test_the_search_stops_at_its_limit_and_says_so(skills, monkeypatch):
-    monkeypatch.setattr(survey, "MAX_FOLDERS", 3)
+    monkeypatch.setattr(scan, "MAX_FOLDERS", 3)
     roster = Router([skills]).roster()
     assert len(roster.skills) == 2
     assert "limit of 3 folders" in roster.left_out[0].why

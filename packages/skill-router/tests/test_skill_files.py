@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router import Router
+from skill_router._discovery.skill_file import MAX_FRONT_MATTER_CHARS, read_entry
 from skill_router._documents import MAX_ALIASES, MAX_DEPTH
-from skill_router._roster.entry import MAX_FRONT_MATTER_CHARS, read_entry
-from skill_router._skill import MAX_BYTES
+from skill_router._front_matter import MAX_BYTES
 
 CLEAN = "---\nname: pdf\ndescription: Merge PDF files.\ntags: [a, b]\n---\n# Steps\nUse qpdf.\n"
 

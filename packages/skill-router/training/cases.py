@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import sources
 
+from skill_router._discovery import Scope, load_roster
 from skill_router._ranker.meaning import Meaning, load_encoder
 from skill_router._ranker.model import fetch_model
 from skill_router._ranker.shortlist import shortlist, word_shelf
-from skill_router._roster import Scope, load_roster
 
 HERE = Path(__file__).parent
 CACHE = sources.DOWNLOADS / "cache"

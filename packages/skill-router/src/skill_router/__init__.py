@@ -1,12 +1,10 @@
 """Name the one agent skill that fits a prompt, before the model call."""
 
-from ._decision import Candidate, Decision, Failure, Reason
-from ._roster import LeftOut, Roster
+from ._discovery import LeftOut, Roster
+from ._models import Candidate, Decision, Failure, Reason, Skill, Verdict
 from ._router import Router
-from ._skill import Skill
-from ._verdict import Verdict
+from ._version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "Candidate",
     "Decision",
@@ -17,4 +15,5 @@ __all__ = [
     "Router",
     "Skill",
     "Verdict",
+    "__version__",
 ]

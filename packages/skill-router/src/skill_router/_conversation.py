@@ -7,8 +7,8 @@ from pathlib import Path
 
 from typesafe_client.kit.files import write_whole
 
+from ._discovery.store import drop_old_files
 from ._documents import dig, listed
-from ._roster.store import drop_old_files
 
 VERSION = 1
 KEEP_SECONDS = 86_400

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 
+from ._discovery import Scope, load_roster
+from ._discovery.store import Store
 from ._ranker import Ranker
-from ._roster import Scope, load_roster
-from ._roster.store import Store
 
 
 def start(scope: Scope, cache: Path, model: str | None) -> None:

@@ -2,8 +2,7 @@
 
 import re
 
-from ._decision import Reason
-from ._skill import Skill
+from ._models import Reason, Skill
 
 MAX_NAME_CHARS = 128
 NONE = "none_of_these"  # the judge's option beside the skills

@@ -12,11 +12,12 @@ from typesafe_client import DeadlineError, InputError, SettingsError
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.files import decode
 
-from . import __version__, _log
-from ._decision import Decision, Reason
+from . import _log
 from ._hosts import HOSTS, Host
+from ._models import Decision, Reason
 from ._router import Router, where_it_failed
 from ._settings import load_settings
+from ._version import __version__
 
 MAX_INPUT_BYTES = 16 << 20  # Hermes sends the whole conversation.
 GRACE = 0.25  # seconds past the deadline, in which the router's own answer to it can arrive

@@ -10,10 +10,8 @@ from typesafe_client import Bool, BoolAnswer, Choice, Client, Judgment, Question
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.redact import redact
 
-from ._decision import Candidate
 from ._hint import NONE
-from ._skill import Skill
-from ._verdict import Verdict
+from ._models import Candidate, Skill, Verdict
 
 MAX_SKILLS = 1000  # Past this many, the built-in ranker chooses which are offered.
 MAX_OPTIONS = 240

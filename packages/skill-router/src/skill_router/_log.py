@@ -7,7 +7,7 @@ from typesafe_client import SettingsError
 from typesafe_client.kit.folders import state_folder
 from typesafe_client.kit.journal import Journal
 
-from ._decision import Decision, Reason
+from ._models import Decision, Reason
 from ._settings import APP
 
 VERSION = 1

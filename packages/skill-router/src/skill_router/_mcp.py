@@ -10,8 +10,8 @@ from typesafe_client.kit import schemas
 from typesafe_client.kit.mcp import Tool
 
 from . import _log
+from ._discovery.scan import is_within
 from ._hosts import HOSTS, Host
-from ._roster.survey import is_within
 from ._router import Router
 
 PAGE = 100

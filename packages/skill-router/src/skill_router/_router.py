@@ -23,14 +23,13 @@ from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.folders import cache_folder, state_folder
 
 from ._conversation import Conversation
-from ._decision import Decision, Failure, Reason
+from ._discovery import OutOfTime, Roster, Scope, load_roster
+from ._discovery.watch import Watch
 from ._hint import by_reading, hint_line, left_alone
 from ._hosts import HOSTS, Host
+from ._models import Decision, Failure, Reason, Verdict
 from ._ranker import Ranker
-from ._roster import OutOfTime, Roster, Scope, load_roster
-from ._roster.watch import Watch
 from ._settings import APP, load_settings, whole_path
-from ._verdict import Verdict
 
 if TYPE_CHECKING:
     from typesafe_client import Client
@@ -157,7 +156,9 @@ class Router:
             decision = decision._replace(skill=None, reason=Reason.RECENTLY_HINTED)
         kept = _masked(text) if settings.context and judged else None
         conversation.record(decision.skill, turns=settings.repeat_after, previous=kept)
-        return decision._replace(hint=decision.skill and self._hint(roster, decision.skill))
+        if decision.skill is None:
+            return decision
+        return decision._replace(skills=(decision.skill,), hint=self._hint(roster, decision.skill))
 
     def _load(self, deadline: Deadline | None) -> _Loaded:
         loaded = self._loaded

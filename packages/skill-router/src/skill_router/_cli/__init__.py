@@ -2,7 +2,7 @@
 
 from typesafe_client.kit.cli import Program, example
 
-from .. import __version__
+from .._version import __version__
 from . import config, eval, index, install, log, mcp, status, suggest
 
 main = Program(

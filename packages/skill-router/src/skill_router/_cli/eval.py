@@ -9,10 +9,10 @@ import click
 from typesafe_client.kit.cli import console, example, json_option, print_json, print_table
 from typesafe_client.kit.text import one_line
 
-from .._decision import Reason
 from .._eval.labels import Labelled, read_labels
 from .._eval.measures import Rate, confusions, measure
 from .._eval.trials import Thresholds, Trial, try_judge, try_ranker
+from .._models import Reason
 from .index import build_index
 from .options import roster_options, router_for, shortened
 

@@ -13,7 +13,7 @@ from .._settings import load_settings
 from .options import host_name
 
 if TYPE_CHECKING:
-    from .._install import Edit
+    from .._hosts.install import Edit
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
@@ -23,7 +23,7 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and ma
 @_dry_run
 def install(name: str, dry_run: bool) -> None:
     """Add the hook to a host's settings, so that each prompt is routed."""
-    from .._install import plan_install
+    from .._hosts.install import plan_install
 
     host = HOSTS[name]
     edit = plan_install(host, load_settings().timeout)
@@ -36,7 +36,7 @@ def install(name: str, dry_run: bool) -> None:
 @_dry_run
 def uninstall(name: str, dry_run: bool) -> None:
     """Take the hook out of a host's settings."""
-    from .._install import plan_uninstall
+    from .._hosts.install import plan_uninstall
 
     edit = plan_uninstall(HOSTS[name])
     _carry_out(edit, dry_run, done="Removed the hook from", needless="The hook is not in")

@@ -4,7 +4,7 @@ import click
 
 from typesafe_client.kit.cli import example
 
-from .. import __version__
+from .._version import __version__
 from .options import roster_options
 
 

@@ -25,7 +25,7 @@ CHECK_SECONDS = 15
 @json_option
 def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
     """Show the mode, judge, roster, thresholds, breaker and hooks. Asks no one."""
-    from .._install import hook_state
+    from .._hosts.install import hook_state
 
     router = router_for(skills, host)
     settings, roster = router.settings, router.roster()

@@ -10,7 +10,7 @@ from typesafe_client.kit.files import decode
 from typesafe_client.kit.text import one_line
 
 from .. import _log
-from .._decision import Decision
+from .._models import Decision
 from .._settings import MODES
 from .options import roster_options, router_for, shortened
 

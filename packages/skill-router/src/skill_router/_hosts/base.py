@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from .._roster.roster import Offer
-from .._roster.survey import Survey
+from .._discovery.roster import Offer
+from .._discovery.scan import Survey
+from .._models import Skill
 from .._settings import whole_path
-from .._skill import Skill
 
 
 class Turn(NamedTuple):

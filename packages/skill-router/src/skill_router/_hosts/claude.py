@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from .._discovery.roster import Offer, skipped
+from .._discovery.scan import Layout, Survey, is_within, upwards
+from .._discovery.skill_file import Entry
 from .._documents import dig, listed, table, texts
-from .._roster.entry import Entry
-from .._roster.roster import Offer, skipped
-from .._roster.survey import Layout, Survey, is_within, upwards
-from .._skill import Skill
+from .._models import Skill
 from .base import Host
 
 MANAGED = {

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from os.path import join
 from typing import Any
 
+from .._discovery.roster import Offer, skipped
+from .._discovery.scan import Layout, Survey
+from .._discovery.skill_file import Entry
 from .._documents import dig, listed, table, texts
 from .._hint import by_reading
-from .._roster.entry import Entry
-from .._roster.roster import Offer, skipped
-from .._roster.survey import Layout, Survey
+from .._models import Skill
 from .._settings import whole_path
-from .._skill import Skill
 from .base import Host
 
 SYSTEM = "/etc/codex/skills"

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from .._discovery.roster import Offer, skipped
+from .._discovery.scan import Layout, Survey, is_within, upwards
 from .._documents import dig, texts
-from .._roster.roster import Offer, skipped
-from .._roster.survey import Layout, Survey, is_within, upwards
+from .._models import Skill
 from .._settings import whole_path
-from .._skill import Skill
 from .base import Host
 
 SYSTEM_SETTINGS = {

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from .._discovery.roster import Offer, skipped
+from .._discovery.scan import Layout, Survey
+from .._discovery.skill_file import Entry
 from .._documents import dig, texts
-from .._roster.entry import Entry
-from .._roster.roster import Offer, skipped
-from .._roster.survey import Layout, Survey
+from .._models import Skill
 from .._settings import whole_path
-from .._skill import Skill
 from .base import Host, Turn
 
 _SYSTEMS = {"macos": "darwin", "windows": "win32"}

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from typesafe_client import SettingsError
 from typesafe_client.kit.deadline import Deadline
 
-from .._decision import Candidate
-from .._skill import Skill
+from .._models import Candidate, Skill
 from .model import Model, find_model
 from .net import load_net
 from .segment import Damaged

@@ -11,8 +11,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from .._roster.store import Store
-from .._skill import Skill
+from .._discovery.store import Store
+from .._models import Skill
 from .evidence import Likeness
 from .model import Model
 from .net import FOLDER

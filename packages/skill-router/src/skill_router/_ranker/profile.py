@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple, Self
 
-from .._skill import Skill
+from .._models import Skill
 from .lexicon import look_up
 from .text import spellings, stems
 

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.files import write_whole
 
-from .._roster.store import KEEP_SECONDS, edition
-from .._skill import Skill
+from .._discovery.store import KEEP_SECONDS, edition
+from .._models import Skill
 from .segment import Damaged, Segment, pack
 
 SEGMENT_SKILLS = 500

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._skill import Skill
+from .._models import Skill
 from . import postings
 from .evidence import Contender, Evidence, Likeness, gather
 from .profile import Profile

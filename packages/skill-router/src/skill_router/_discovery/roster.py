@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from .._hint import breaks_hint
-from .._skill import Skill
-from .entry import QUIRKS, Entry
+from .._models import Skill
+from .skill_file import QUIRKS, Entry
 
 
 class Offer(NamedTuple):

@@ -2,6 +2,6 @@
 
 from .load import Scope, load_roster
 from .roster import LeftOut, Roster
-from .survey import OutOfTime
+from .scan import OutOfTime
 
 __all__ = ["LeftOut", "OutOfTime", "Roster", "Scope", "load_roster"]

@@ -11,6 +11,8 @@ from typing import Any
 
 from typesafe_client.kit.files import write_whole
 
+from .._version import __version__
+
 VERSION = 1
 KEEP_SECONDS = 30 * 86_400
 
@@ -57,8 +59,6 @@ def drop_old_files(folder: Path, seconds: float) -> None:
 
 def edition() -> str:
     """Another release may read the same files by other rules, and another Python write others."""
-    from .. import __version__
-
     return f"{VERSION}-{__version__}-{sys.implementation.cache_tag}"
 
 

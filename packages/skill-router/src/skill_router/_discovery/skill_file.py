@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from typesafe_client import InputError
 
 from .._documents import dig, parse_yaml, texts
-from .._skill import read_bytes, split
+from .._front_matter import read_bytes, split
 
 MAX_FRONT_MATTER_CHARS = 1 << 16
 MAX_DESCRIPTION_CHARS = 4096

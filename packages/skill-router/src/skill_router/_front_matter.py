@@ -1,9 +1,8 @@
-"""One skill, and the file that it is read from."""
+"""Read a skill's file, and split it into its front matter and its body."""
 
 import os
 import re
 import stat
-from typing import NamedTuple
 
 from typesafe_client import InputError
 from typesafe_client.kit.files import decode
@@ -12,21 +11,6 @@ MAX_BYTES = 1 << 20
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-
-
-class Skill(NamedTuple):
-    name: str  # the one that the host's model calls it by
-    description: str
-    tags: tuple[str, ...]
-    path: str  # of the SKILL.md, absolute
-    stamp: str  # changes whenever the file's content does
-
-    def body(self) -> str:
-        """The Markdown after the front matter; empty if the file can no longer be read."""
-        try:
-            return split(read_bytes(self.path))[1]
-        except (InputError, OSError):
-            return ""
 
 
 def read_bytes(path: str) -> bytes:

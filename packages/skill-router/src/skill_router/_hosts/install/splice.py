@@ -14,7 +14,7 @@ from yaml import CollectionNode, MappingNode, Node, ScalarNode
 
 from typesafe_client import InputError
 
-from .._documents import blank_comments
+from ..._documents import blank_comments
 
 Place = tuple[str | int, ...]  # keys and indexes, from the top
 

@@ -10,7 +10,7 @@ from typesafe_client import InputError
 from typesafe_client.kit.deadline import Deadline
 
 from .._documents import read_document
-from .entry import Entry, read_entry, unusable
+from .skill_file import Entry, read_entry, unusable
 from .store import Store
 from .watch import UNSETTLED, Watch, stamp_of
 

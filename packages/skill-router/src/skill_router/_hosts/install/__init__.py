@@ -17,8 +17,8 @@ from typing import Any
 from typesafe_client import InputError
 from typesafe_client.kit.files import read_text, write_whole
 
-from .._documents import MAX_BYTES, dig, listed, parse_document
-from .._hosts import HOSTS, Host
+from ..._documents import MAX_BYTES, dig, listed, parse_document
+from .. import HOSTS, Host
 from .splice import Place, Splicer
 
 PROGRAM = "skill-router-hook"

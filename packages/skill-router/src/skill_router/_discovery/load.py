@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from typesafe_client.kit.deadline import Deadline
 
-from .._skill import Skill
-from .entry import unusable
+from .._models import Skill
 from .roster import LeftOut, Offer, Roster, settle, skipped
+from .scan import Layout, Survey
+from .skill_file import unusable
 from .store import Store
-from .survey import Layout, Survey
 from .watch import Watch
 
 

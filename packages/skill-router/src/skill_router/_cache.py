@@ -1,0 +1,153 @@
+"""The one cache: rosters and the ranker's index, in a SQLite file that every process shares.
+
+The router can do without it. A cache that is missing, damaged, busy or read-only costs only time.
+"""
+
+import marshal
+import os
+import sqlite3
+import sys
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ._version import __version__
+
+MAX_BYTES = 512 << 20
+KEEP_SECONDS = 30 * 86_400
+BUSY_SECONDS = 1  # how long to wait for another process's write
+
+# Another release may read the same skills by other rules, and another Python marshal otherwise.
+_EDITION = f"{__version__} {sys.implementation.cache_tag} "
+_KEYS_PER_QUERY = 500
+_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_SET_UP = """
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA synchronous = OFF;  -- What a power cut spoils is noticed, and made again.
+    PRAGMA cache_spill = OFF;  -- Readers then wait only for the commit itself.
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, written REAL, value BLOB);
+    CREATE INDEX IF NOT EXISTS by_age ON entries (written);
+"""
+
+
+class Cache:
+    """Plain values by key. No method raises, and threads and processes may share one.
+
+    A value is anything that `marshal` takes, but None. Any entry may vanish: a write drops those
+    that are a month old, and then the oldest until the file is within `max_bytes`. What can't be
+    saved is kept in memory for the life of this object.
+
+    Args:
+        folder: where the file is. It is made at the first write.
+        max_bytes: how large the file may grow.
+    """
+
+    def __init__(self, folder: Path, *, max_bytes: int = MAX_BYTES) -> None:
+        self.folder = folder
+        self.path = folder / "cache.sqlite3"
+        self._max_bytes = max_bytes
+        self._unsaved: dict[bytes, bytes] = {}
+
+    @property
+    def all_saved(self) -> bool:
+        """False if something that was put here is only in memory."""
+        return not self._unsaved
+
+    def get(self, key: str) -> Any:
+        """The value under `key`, or None."""
+        return self.get_many([key]).get(key)
+
+    def get_many(self, keys: Iterable[str]) -> dict[str, Any]:
+        """The values of those `keys` that have one. Far quicker than a `get` for each."""
+        wanted = {_stored_key(key): key for key in keys}
+        stored = list(wanted)
+        found: dict[bytes, bytes] = {}
+        with suppress(OSError, sqlite3.Error), self._connect() as database:
+            for start in range(0, len(stored), _KEYS_PER_QUERY):
+                some = stored[start : start + _KEYS_PER_QUERY]
+                marks = ",".join("?" * len(some))
+                query = f"SELECT key, value FROM entries WHERE key IN ({marks})"
+                found.update(database.execute(query, some))
+        found |= {key: data for key in wanted if (data := self._unsaved.get(key))}
+        values = {name: _unpack(key, found.get(key)) for key, name in wanted.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def put(self, key: str, value: Any) -> bool:
+        """Keep one value, and say whether it reached the disk."""
+        return self.put_many({key: value})
+
+    def put_many(self, values: Mapping[str, Any]) -> bool:
+        """Keep all of `values` in one transaction, and say whether they reached the disk."""
+        keys = map(_stored_key, values)
+        packed = {key: _pack(key, value) for key, value in zip(keys, values.values(), strict=True)}
+        # A first try that meets a damaged file deletes it.
+        if self._write(packed) or (not os.path.exists(self.path) and self._write(packed)):
+            for key in packed:
+                self._unsaved.pop(key, None)
+            return True
+        self._unsaved |= packed
+        return False
+
+    def _write(self, packed: Mapping[bytes, bytes]) -> bool:
+        now = time.time()
+        with suppress(OSError, sqlite3.Error):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing any handle of a file drops the process's locks on it, so open only a new one.
+            with suppress(FileExistsError):
+                self.path.touch(mode=0o600, exist_ok=False)
+            with self._connect() as database:
+                database.executescript(_SET_UP)
+                rows = ((key, now, data) for key, data in packed.items())
+                database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
+                self._evict(database, now)
+                database.commit()
+            return True
+        return False
+
+    def _evict(self, database: sqlite3.Connection, now: float) -> None:
+        database.execute("DELETE FROM entries WHERE written < ?", [now - KEEP_SECONDS])
+        size = """SELECT (page_count - freelist_count) * page_size
+                  FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        oldest = """DELETE FROM entries
+                    WHERE written = (SELECT min(written) FROM entries) AND written != ?"""
+        while database.execute(size).fetchone()[0] > self._max_bytes:
+            if not database.execute(oldest, [now]).rowcount:
+                break
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        """A connection for one call, so that the file may be deleted at any time between two."""
+        try:
+            self.path.stat()  # SQLite would make a missing file, for all to read.
+            with closing(sqlite3.connect(self.path, BUSY_SECONDS)) as database:
+                yield database
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                with suppress(OSError):
+                    self.path.unlink()
+            raise
+
+
+def _stored_key(key: str) -> bytes:
+    return (_EDITION + key).encode(errors="surrogatepass")  # A key may hold any file's name.
+
+
+def _pack(key: bytes, value: Any) -> bytes:
+    data = marshal.dumps(value)
+    return _checksum(key, data) + data
+
+
+def _unpack(key: bytes, packed: object) -> Any:
+    """SQLite notices no damage inside a value, and marshal must never be given any."""
+    if not isinstance(packed, bytes):
+        return None
+    data = memoryview(packed)[4:]
+    return marshal.loads(data) if packed[:4] == _checksum(key, data) else None
+
+
+def _checksum(key: bytes, data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, zlib.crc32(key)).to_bytes(4)
