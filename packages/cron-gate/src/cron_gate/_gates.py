@@ -193,7 +193,7 @@ def run_unrecorded(command: Sequence[str], decision: Decision) -> Run:
     """Run the job when there is no gate to keep track of it."""
     from ._job import process
 
-    outcome = process.run(command, decision, keep_output=False)
+    outcome = process.run(command, _variables(decision))
     return Run(decision, outcome.status, outcome.problem)
 
 
@@ -208,7 +208,12 @@ def _run_job(tick: Tick, command: Sequence[str], decision: Decision) -> Run:
     from ._job import process
 
     gate = tick.gate
-    outcome = process.run(command, decision, keep_output=bool(gate and gate.idle_pattern))
+    outcome = process.run(
+        command,
+        _variables(decision),
+        lock=tick.job_lock,
+        keep_output=bool(gate and gate.idle_pattern),
+    )
     succeeded = not outcome.stopped and outcome.status in (0, gate and gate.idle_status)
     problem = outcome.problem
     try:
@@ -225,3 +230,12 @@ def _was_idle(gate: Definition, outcome: Outcome) -> bool | None:
     if gate.idle_pattern:
         return _patterns.found(gate.idle_pattern, outcome.output)
     return None if gate.idle_status is None else False
+
+
+def _variables(decision: Decision) -> dict[str, str]:
+    return {
+        "CRON_GATE_NAME": decision.gate,
+        "CRON_GATE_REASON": decision.reason.value,
+        "CRON_GATE_CHANGED": "\n".join(decision.changed),
+        "CRON_GATE_PROBABILITY": "" if decision.probability is None else str(decision.probability),
+    }

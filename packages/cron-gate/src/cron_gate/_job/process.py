@@ -1,154 +1,215 @@
-"""Run the job as if no gate stood in between: the same streams, signals and exit status."""
+"""Run a job, or a source's command, and leave no part of it behind when it is cut short."""
 
-import errno
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from .._decision import Decision
+from typesafe_client import DeadlineError
+from typesafe_client.kit.deadline import Deadline
 
-KEPT_BYTES = 64 << 10  # of each stream's end, for `idle_pattern`
+from .._errors import SourceError
+from .lock import JobLock
+from .output import Tee
 
-_STOPPING = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT")
-_OTHERS = ("SIGUSR1", "SIGUSR2")
-_PR_SET_PDEATHSIG = 1
+if sys.platform == "win32":
+    from .windows import Tree, find_program
+
+    _STOPPING = _RELAYED = (signal.SIGTERM, signal.SIGINT, signal.SIGBREAK)
+else:
+    from .posix import Tree, find_program
+
+    _STOPPING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+    _RELAYED = (*_STOPPING, signal.SIGUSR1, signal.SIGUSR2)
+
+__all__ = ["Outcome", "capture", "find_program", "run"]
+
+GRACE_SECONDS = 5  # for a tree that was told to stop, before it is killed
+TIMED_OUT = 124  # as from timeout(1)
+
+_Events = SimpleQueue[int | None]  # the signals that the gate gets; None when the job has exited
 
 
 class Outcome(NamedTuple):
-    status: int
+    """How a job ended."""
+
+    status: int  # as a shell would give it
     stopped: bool = False  # It was told to stop, so even a status of 0 is not a job done.
-    output: str = ""
-    problem: str = ""
+    timed_out: bool = False
+    failure_seen: bool = False  # in its output
+    output: str = ""  # the end of stdout, then of stderr
+    problem: str = ""  # for the user, when the status is not the job's own
 
 
-def run(command: Sequence[str], decision: Decision, *, keep_output: bool) -> Outcome:
+def run(
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    *,
+    lock: JobLock | None = None,
+    timeout: float | None = None,
+    keep_output: bool = False,
+    is_failure: Callable[[str], bool] | None = None,
+) -> Outcome:
+    """Run a job as if no gate stood in between: the same streams, signals and exit status.
+
+    Args:
+        command: the program and its arguments.
+        variables: added to its environment.
+        lock: the gate's, which the job then holds too.
+        timeout: the seconds after which its whole tree is stopped.
+        keep_output: whether to fill in `Outcome.output`.
+        is_failure: says whether a block of its output reports a failure.
+    """
     with ExitStack() as stack:
-        relay = stack.enter_context(_Relay())
-        tees = [stack.enter_context(_tee(stream)) for stream in (1, 2) if keep_output]
+        events = stack.enter_context(_catching_signals())
+        streams = (1, 2) if keep_output or is_failure else ()
+        tees = [stack.enter_context(closing(Tee(stream, is_failure))) for stream in streams]
         try:
-            process = subprocess.Popen(
+            tree = Tree(
                 command,
-                env=_environment(decision),
-                stdout=tees[0][0] if tees else None,
-                stderr=tees[1][0] if tees else None,
-                close_fds=False,  # Those that we were given pass on; our own never do.
-                preexec_fn=_dying_with_parent(),
+                {**os.environ, **{name: _encodable(text) for name, text in variables.items()}},
+                lock.descriptor if lock else None,
+                stdout=tees[0].writer if tees else None,
+                stderr=tees[1].writer if tees else None,
+                close_fds=False,  # The descriptors that the gate was given pass on.
             )
         except OSError as error:
-            if error.errno == errno.ENOEXEC and (script := _script(command[0])):
-                stack.close()
-                return run(["/bin/sh", script, *command[1:]], decision, keep_output=keep_output)
             status = 127 if isinstance(error, FileNotFoundError) else 126
             return Outcome(status, problem=f"can't start {command[0]}: {error.strerror}")
-        relay.to(process)
-        status = process.wait()
-    output = b"\n".join(kept for _, kept in tees).decode(errors="replace").replace("\r\n", "\n")
-    return Outcome(128 - status if status < 0 else status, relay.stopped, output)
+        stack.enter_context(_owning(tree))
+        outcome = _watch(tree, events, timeout)
+        if lock:
+            lock.job_stopped = outcome.stopped
+    return outcome._replace(
+        failure_seen=any(tee.failure_seen for tee in tees),
+        output="\n".join(tee.tail for tee in tees),
+    )
 
 
-def _script(program: str) -> str | None:
-    """A shell, and so cron, runs a file that has no #! line as a script of its own."""
-    import shutil
+def capture(
+    words: Sequence[str],
+    *,
+    cwd: str,
+    limit: Deadline,
+    max_bytes: int,
+    env: Mapping[str, str] | None = None,
+) -> tuple[int, bytes]:
+    """The exit status and the stdout of a command, which gets no input and no terminal.
 
-    return shutil.which(program) if os.name == "posix" else None
+    Args:
+        words: the program and its arguments.
+        cwd: the folder to run it in.
+        limit: when its whole tree is killed.
+        max_bytes: the most that it may print.
+        env: its whole environment; by default the gate's.
 
+    Raises:
+        SourceError: it passed either limit.
+        OSError: it can't be started.
+    """
+    late = SourceError(f"it did not finish within {limit.seconds:.3g} s")
+    if limit.expired:
+        raise late
+    tree = Tree(
+        words,
+        os.environ if env is None else env,
+        None,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
-def _environment(decision: Decision) -> dict[str, str]:
-    encoding = sys.getfilesystemencoding()
-    changed = "\n".join(decision.changed).encode(encoding, "backslashreplace").decode(encoding)
-    return {
-        **os.environ,
-        "CRON_GATE_NAME": decision.gate,
-        "CRON_GATE_REASON": decision.reason.value,
-        "CRON_GATE_CHANGED": changed,
-        "CRON_GATE_PROBABILITY": "" if decision.probability is None else str(decision.probability),
-    }
+    def read() -> tuple[int, bytes]:
+        assert tree.process.stdout
+        with tree.process.stdout as stdout:
+            output = stdout.read(max_bytes + 1)
+        if len(output) > max_bytes:
+            raise SourceError(f"it printed more than the limit of {max_bytes:,} bytes")
+        return tree.process.wait(), output
 
-
-def _dying_with_parent() -> Callable[[], object] | None:
-    """Pass on the one signal that can't be caught, or the job would outlive its lock."""
-    if sys.platform == "linux":
-        with suppress(ImportError, OSError):
-            import ctypes
-
-            prctl = ctypes.CDLL(None).prctl
-            return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    return None
-
-
-class _Relay:
-    """Passes signals on to the job, those that come while it is starting included."""
-
-    def __init__(self) -> None:
-        self.stopped = False
-        self._process: subprocess.Popen[bytes] | None = None
-        self._early: list[int] = []
-        self._restore = ExitStack()
-
-    def __enter__(self) -> "_Relay":
-        if threading.current_thread() is threading.main_thread():
-            for name in (*_STOPPING, *_OTHERS):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) not in (signal.SIG_IGN, None):
-                    previous = signal.signal(number, self._receive)
-                    self._restore.callback(signal.signal, number, previous)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._restore.close()
-
-    def to(self, process: "subprocess.Popen[bytes]") -> None:
-        self._process = process
-        for number in self._early:
-            process.send_signal(number)
-
-    def _receive(self, number: int, frame: object) -> None:
-        name = signal.Signals(number).name
-        self.stopped |= name in _STOPPING
-        if self._process is None:
-            self._early.append(number)
-        elif not (name in ("SIGINT", "SIGQUIT") and _terminal_tells_the_job()):
-            self._process.send_signal(number)
-
-
-def _terminal_tells_the_job() -> bool:
-    """Ctrl-C reaches the job by itself, and many programs take a second one to mean "now"."""
-    if sys.platform == "win32":
-        return True
-    with suppress(OSError):
-        return os.tcgetpgrp(0) == os.getpgrp()
-    return False
+    with _owning(tree):
+        try:
+            return limit.run(read)
+        except DeadlineError:
+            raise late from None
 
 
 @contextmanager
-def _tee(stream: int) -> Iterator[tuple[int, bytearray]]:
-    """A pipe whose content goes on to `stream`, and the end of that content."""
-    reader, writer = os.pipe()
-    kept = bytearray()
-    # A daemon that the job leaves behind may keep the pipe open, so its end is marked instead.
-    end = os.urandom(16)
+def _owning(tree: Tree) -> Iterator[None]:
+    """Kill the tree on any error. Otherwise a daemon that it has left lives on."""
+    with closing(tree):
+        try:
+            yield
+        except BaseException:
+            tree.kill()
+            threading.Thread(target=tree.process.wait, daemon=True).start()  # Leave no zombie.
+            raise
 
-    def pump() -> None:
-        ended = b""
-        while not ended and (chunk := os.read(reader, 1 << 20)):
-            chunk, ended, _ = chunk.partition(end)
-            kept.extend(chunk)
-            del kept[:-KEPT_BYTES]
-            with suppress(OSError):
-                while chunk:
-                    chunk = chunk[os.write(stream, chunk) :]
 
-    thread = threading.Thread(target=pump, daemon=True)
-    thread.start()
+@contextmanager
+def _catching_signals() -> Iterator[_Events]:
+    """Queue the signals that are the job's, those that come while it is starting included."""
+    events: _Events = SimpleQueue()
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in _RELAYED:
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                    previous = signal.signal(number, lambda received, _: events.put(received))
+                    restore.callback(signal.signal, number, previous)
+        yield events
+
+
+def _watch(tree: Tree, events: _Events, timeout: float | None) -> Outcome:
+    """Pass signals on until the job exits. If it was cut short, see the rest of its tree out."""
+
+    def report_exit() -> None:
+        tree.process.wait()
+        events.put(None)
+
+    threading.Thread(target=report_exit, daemon=True).start()
+    limit = Deadline(min(timeout or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX / 2))
+    told_to_stop = False
     try:
-        yield writer, kept
-    finally:
-        os.write(writer, end)
-        os.close(writer)
-        thread.join()
-        os.close(reader)
+        while number := events.get(timeout=limit.remaining):
+            told_to_stop |= number in _STOPPING
+            tree.send(number)
+    except Empty:
+        tree.send(signal.SIGTERM)
+        _see_out(tree, events)
+        problem = f"the job was stopped after its job_timeout of {timeout:g} s"
+        return Outcome(TIMED_OUT, stopped=True, timed_out=True, problem=problem)
+    status = tree.process.returncode
+    stopped = told_to_stop or status < 0 or not events.empty()
+    if stopped:
+        if not told_to_stop and events.empty():  # A wrapper was killed, and its agent works on.
+            tree.send(signal.SIGTERM)
+        _see_out(tree, events)
+    return Outcome(128 - status if status < 0 else status, stopped)
+
+
+def _see_out(tree: Tree, events: _Events) -> None:
+    """Wait until none of the tree lives, and kill what outlasts the grace period."""
+    grace = Deadline(GRACE_SECONDS)
+    while tree.lives():
+        if grace.expired:
+            tree.kill()
+        elif not events.empty() and (number := events.get()):
+            tree.send(number)
+        time.sleep(0.05)
+
+
+def _encodable(text: str) -> str:
+    """`text`, with an escape for each character that the locale can't put in a variable."""
+    try:
+        os.fsencode(text)
+    except UnicodeError:
+        return os.fsdecode(text.encode(sys.getfilesystemencoding(), "backslashreplace"))
+    return text

@@ -2,16 +2,12 @@
 
 import os
 import shlex
-import shutil
-import signal
-import subprocess
 import sys
-import threading
-from contextlib import suppress
 from typing import Any
 
 from .._definition import Source
 from .._errors import SourceError
+from .._job.process import capture, find_program
 from .base import MAX_BYTES, Context, as_text, make_absolute
 from .document import Document
 
@@ -27,7 +23,7 @@ def prepare(entry: dict[str, Any]) -> list[str]:
     program = os.path.expanduser(words[0])
     if os.path.dirname(program):
         program = os.path.abspath(os.path.join(entry["cwd"], program))
-    if found := shutil.which(program):  # A scheduler's PATH is shorter than a shell's.
+    if found := find_program(program):  # A scheduler's PATH is shorter than a shell's.
         program = os.path.abspath(found)
     else:
         warnings.append(f"there is no program {program} yet: until then, ticks wake")
@@ -39,27 +35,8 @@ def prepare(entry: dict[str, Any]) -> list[str]:
 
 def read(source: Source, context: Context) -> Document:
     words = _split(source.target)
-    with subprocess.Popen(
-        words,
-        cwd=context.path(source.cwd),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as process:
-        assert process.stdout
-        timer = threading.Timer(context.limit.remaining, _kill, [process])
-        timer.start()
-        try:
-            output = process.stdout.read(MAX_BYTES + 1)
-            if len(output) > MAX_BYTES:
-                _kill(process)
-                raise SourceError(f"it printed more than the limit of {MAX_BYTES:,} bytes")
-            status = process.wait()
-        finally:
-            timer.cancel()
-    if context.limit.expired:
-        raise SourceError(f"it did not finish within {context.limit.seconds:.3g} s")
+    cwd = str(context.path(source.cwd))
+    status, output = capture(words, cwd=cwd, limit=context.limit, max_bytes=MAX_BYTES)
     if status:
         raise SourceError(f"it exited with status {status}")
     named = " ".join(words[1:]).replace("=", " ").split()
@@ -71,11 +48,3 @@ def _split(line: str) -> list[str]:
         return shlex.split(line)
     except ValueError as error:
         raise SourceError(f"the command can't be split into words: {error}") from None
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)

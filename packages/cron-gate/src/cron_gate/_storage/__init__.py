@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from typesafe_client.kit.files import write_whole
+from typesafe_client.kit.files import locked, write_whole
 from typesafe_client.kit.folders import config_folder, state_folder
 from typesafe_client.kit.journal import Journal
 
 from .._definition import digest_of
 from .._errors import GateError, StateError
-from .._job.lock import Lock
+from .._job.lock import JobLock
 from .clock import timestamp
 from .state import State
 
@@ -60,16 +60,11 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold this from `load` to `save`, and never across slow work."""
-        lock = Lock(self.folder / "state.lock")
-        if not lock.acquire(LOCK_SECONDS):
-            raise TimeoutError(f"another process has held {lock.path} for {LOCK_SECONDS} s")
-        try:
+        with locked(self.folder / "state.lock", patience=LOCK_SECONDS):
             yield
-        finally:
-            lock.release()
 
-    def job_lock(self) -> Lock:
-        return Lock(self.folder / "job.lock")
+    def job_lock(self) -> JobLock:
+        return JobLock(self.folder, self.definition)
 
     def load(self) -> State:
         """Raises StateError."""

@@ -44,7 +44,7 @@ class Tick:
         self.state = State()  # as this tick left it
         self._store = store
         self._mode = mode
-        self._job_lock = store.job_lock()
+        self.job_lock = store.job_lock()
         self._started = time.monotonic()
         self._seen = Observation({}, {})
         self._fault: Decision | None = None
@@ -92,7 +92,7 @@ class Tick:
             self.close()
 
     def close(self) -> None:
-        self._job_lock.release()
+        self.job_lock.release()
 
     def _look(self) -> None:
         known_good = None
@@ -112,7 +112,7 @@ class Tick:
             state, damage = self._store.load_or_set_aside()
             if damage:
                 self._fault = self._failing_open(damage)
-            alone, now = self._job_lock.acquire(), Moment.now()
+            alone, now = self.job_lock.acquire(), Moment.now()
             decision: Decision | None
             if alone or self._mode is Mode.CHECK:
                 decision = self._judged(state, now)
