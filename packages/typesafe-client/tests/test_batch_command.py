@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ QUESTIONS = json.dumps(
         "team": {"type": "choice", "instructions": "Team?", "criteria": {"=x": None, "b": None}},
     }
 )
+CALM = QUESTIONS.replace("Angry", "Calm")
 
 
 @pytest.fixture
@@ -86,20 +88,25 @@ def test_a_run_that_stops_early_keeps_the_rows_of_the_one_before(batch, served):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals")
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
-def test_a_killed_batch_resumes_and_repeats_only_what_was_in_flight(batch, served, name):
+@pytest.mark.parametrize(
+    ("name", "status"), [("SIGKILL", -9), ("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)]
+)
+def test_a_signal_ends_it_though_the_server_hangs_and_loses_no_answer_or_edit(
+    batch, served, name, status
+):
     lines = write_lines(300)
     far_enough, released = threading.Event(), threading.Event()
 
-    def stall_the_first_row(state, *_):
-        if state == "row 0":
-            released.wait(30)
+    def stall_a_row(state, *_):
+        if state == "row 5":
+            released.wait(60)
         if state == "row 50":
             far_enough.set()
 
-    served.answer_with(stall_the_first_row)
+    served.answer_with(stall_a_row)
     main = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL);"
         "from typesafe_client._cli import main; main()"
     )
     arguments = ["batch", "in.txt", "-q", QUESTIONS, "-o", "out.jsonl", "--concurrency", "8"]
@@ -107,9 +114,12 @@ def test_a_killed_batch_resumes_and_repeats_only_what_was_in_flight(batch, serve
         assert far_enough.wait(30)
         assert "another batch is using it" in batch().stderr
         process.send_signal(getattr(signal, name))
+        assert process.wait(9) == status  # sooner than the request's own timeout
         released.set()
-    assert process.returncode == (130 if name == "SIGINT" else -9)
+    with open("out.jsonl", "a") as file:
+        file.write("checked by hand")
     assert batch().exit_code == 0
+    assert Path("out.edited-1.jsonl").read_text().endswith("checked by hand")
     assert [row["text"] for row in written()] == lines
     assert len(served.requests) <= 300 + 8
 
@@ -118,13 +128,12 @@ def test_results_of_other_questions_input_or_models_are_never_mixed_in(batch):
     write_lines(3)
     batch()
     before = written()
-    assert "other questions" in batch(questions=QUESTIONS.replace("Angry", "Calm")).stderr
+    assert "other questions" in batch(questions=CALM).stderr
     assert "other model" in batch("--model", "jev-1.13.0").stderr
     assert "other servers" in batch("--base-url", "http://localhost:1").stderr
-    Path("in.txt").write_text("row 0\nrow one\nrow 2")
-    assert "other input (line 2 has changed)" in batch().stderr
-    write_lines(4)
-    assert "other input" in batch().stderr
+    assert "other servers" in batch("--base-url", "http://127.0.0.1:1").stderr
+    Path("in.txt").write_text("row 0\nun\ndeux\ntrois")
+    assert "other input (1 of 4 states are known)" in batch().stderr
     assert written() == before
     assert batch("--restart").exit_code == 0
     assert len(written()) == 4
@@ -138,9 +147,11 @@ def test_a_file_that_is_not_this_batchs_output_is_not_overwritten(batch):
     assert Path("out.jsonl").read_text() == "precious"
 
 
-def test_a_row_that_failed_may_be_mended_and_costs_only_itself(batch, served):
-    Path("in.csv").write_text("id,body\n1,\n2,b\n")
-    assert batch("--column", "body", file="in.csv").exit_code == 1
+def test_a_blank_cell_is_marked_and_costs_only_itself_once_it_is_filled(batch, served):
+    Path("in.csv").write_text("id,body\n1, \n2,b\n")
+    result = batch("--column", "body", file="in.csv")
+    assert (result.exit_code, "1 blank" in result.stderr) == (0, True)
+    assert written()[0] == {"id": "1", "body": " ", "skipped": "blank"}
     Path("in.csv").write_text("id,body\n1,a\n2,b\n")
     assert batch("--column", "body", file="in.csv").exit_code == 0
     assert [request.json["state"] for request in served.requests] == ["b", "a"]
@@ -165,7 +176,7 @@ def test_edits_to_the_output_are_kept_when_it_is_written_again(batch):
 
 
 @pytest.mark.parametrize(
-    ("out", "cause"), [("-", "regular file"), ("no/o.csv", "no folder no"), ("o.xlsx", ".csv")]
+    ("out", "cause"), [(".", "regular file"), ("no/o.csv", "no folder no"), ("o.xlsx", ".csv")]
 )
 def test_an_output_that_cannot_be_is_refused(batch, out, cause):
     write_lines(1)
@@ -208,3 +219,112 @@ def test_max_cost_holds_though_rows_cost_more_than_estimated(batch, served, conf
     assert 0.00095 < json.loads(result.stdout)["cost"] <= 0.001
     batch()
     assert len(written()) == len(served.requests) == 200
+
+
+def sent(served):
+    return [request.json["state"] for request in served.requests]
+
+
+def test_only_new_states_are_sent_after_rows_are_added_removed_or_sorted(batch, served):
+    served.answer_with(lambda state, name, _: int(state[4:]) / 100 if name == "angry" else None)
+    lines = write_lines(10)
+    batch()
+    served.requests.clear()
+    lines = ["row 20", *lines[:2:-1], "row 20", "row 9"]
+    Path("in.txt").write_text("\n".join(lines))
+    assert "10 of 10 rows, 0 failed, 1 sent" in batch().stderr
+    assert sent(served) == ["row 20"]
+    assert [f"row {row['answers']['angry']['bool'] * 100:.0f}" for row in written()] == lines
+    assert [row["usage"]["cost"] > 0 for row in written()] == [True] * 8 + [False] * 2
+
+
+def test_several_columns_and_nested_fields_make_one_state(batch, served):
+    Path("in.json").write_text('[{"id": 1, "Title": "Hi", "user": {"bio": "Me", "age": 1e999}}]')
+    batch("--column", "title", "--column", "user.bio", file="in.json")
+    batch("--column", "user", "--restart", file="in.json")
+    assert sent(served) == [{"Title": "Hi", "user.bio": "Me"}, {"bio": "Me", "age": "1e999"}]
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl", "out.json"])
+def test_cells_go_out_as_they_came_in(batch, out):
+    cells = ['"  indented"', "1e999", "0.10000000000000000000001", "12345678901234567890123"]
+    Path("in.jsonl").write_text("".join(f'{{"a": {cell}, "b": "x"}}\n' for cell in cells))
+    assert batch(file="in.jsonl", out=out).exit_code == 0
+    assert all(cell in Path(out).read_text() for cell in cells)
+
+
+def test_a_json_output_is_one_array_even_when_the_run_stops_early(batch, served):
+    lines = write_lines(3)
+    served.fail("402")
+    batch("--concurrency", 1, out="out.json")
+    assert json.loads(Path("out.json").read_text()) == []
+    batch(out="out.json")
+    assert [row["text"] for row in json.loads(Path("out.json").read_text())] == lines
+
+
+@pytest.mark.parametrize("args", [[], ["-", "--out", "-"]])
+def test_it_reads_standard_input_and_writes_standard_output(typesafe, served, args):
+    command = ["batch", *args, "--ask", "So?", "--column", "body", "--json"]
+    result = typesafe(*command, input="id,body\n1,a\n2,b\n")
+    assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == ["1", "2"]
+    assert sorted(sent(served)) == ["a", "b"]
+    result = typesafe(*command, "--out-format", "csv", input='{"body": "a"}')
+    assert result.stdout.splitlines()[1] == '"a",0.5,"","jev-1.14.0",""'
+    assert not list(Path().glob("*.progress"))
+
+
+def test_a_limit_or_a_sample_is_part_of_the_whole_run(batch, served):
+    lines = write_lines(100)
+    batch("--limit", 3)
+    assert [row["text"] for row in written()] == lines[:3]
+    samples = []
+    for size in (10, 10, 20):
+        batch("--sample", size)
+        samples.append([row["text"] for row in written()])
+    assert samples[0] == samples[1] == sorted(samples[0], key=lines.index) != lines[:10]
+    assert set(samples[0]) < set(samples[2])
+    assert len(samples[2]) == 20
+    batch()
+    assert sorted(sent(served)) == sorted(lines)
+
+
+def test_a_threshold_adds_a_decision_at_no_cost(batch, served):
+    write_lines(2)
+    scripts = {"row 0": (0.8, {"=x": 0.3, "b": 0.7}), "row 1": (0.79, {"=x": 0.1, "b": 0.9})}
+    served.answer_with(lambda state, name, _: scripts[state][name == "team"])
+    batch(out="out.csv")
+    batch("--above", "angry=0.8", "--above", "team=0.9", out="out.csv")
+    rows = csv.DictReader(Path("out.csv").read_text().splitlines())
+    assert [(row["angry.decision"], row["team.decision"]) for row in rows] == [
+        ("yes", ""),
+        ("no", "b"),
+    ]
+    assert len(served.requests) == 2
+    assert "one of: angry, team" in batch("--above", "0.8").stderr
+    assert "not a probability" in batch("--above", "team=80").stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes")
+def test_a_private_input_gives_private_files(batch):
+    write_lines(2)
+    batch()
+    os.chmod("in.txt", 0o600)
+    os.chmod("out.jsonl", 0o644)
+    Path("out.jsonl").write_text("edited")
+    batch()
+    batch(out="new.jsonl")
+    modes = {path.name: path.stat().st_mode & 0o777 for path in Path().glob("*.jsonl*")}
+    assert (len(modes), set(modes.values())) == (5, {0o600})
+
+
+@pytest.mark.parametrize(
+    ("file", "out", "flags"),
+    [("tickets.csv", "stopped.csv", ["--column", "Body"]), ("lines.txt", "killed.jsonl", [])],
+)
+def test_a_half_done_batch_of_the_first_release_resumes(batch, served, file, out, flags):
+    shutil.copytree(Path(__file__).parent / "v1-batch", ".", dirs_exist_ok=True)
+    assert "other questions" in batch(*flags, file=file, out=out, questions=CALM).stderr
+    assert batch(*flags, file=file, out=out).exit_code == 0
+    assert sorted(state.strip() for state in sent(served)) == ["row 3", "row 4", "row 5"]
+    text = Path(out).read_text()
+    assert (text.count("0.25"), text.count("jev-1.14.0")) == (3, 6)

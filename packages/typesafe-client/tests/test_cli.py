@@ -22,16 +22,6 @@ def test_judge_prints_json(typesafe, served):
     assert result["answers"]["refund"] == {"type": "bool", "bool": 0.82}
 
 
-def test_bars_show_only_in_a_terminal(typesafe, served):
-    served.answer(refund=0.75)
-    piped, terminal = (
-        typesafe("judge", "state", "-q", QUESTIONS, env={"FORCE_COLOR": force}).stdout
-        for force in (None, "1")
-    )
-    assert piped.split("\n")[0].split() == ["refund", "yes", "0.75"]
-    assert "█" * 15 + "░" * 5 in terminal
-
-
 @pytest.mark.parametrize(
     ("flags", "state"), [(["-"], '{"a": "é"}'), (["--json-state"], {"a": "é"})]
 )

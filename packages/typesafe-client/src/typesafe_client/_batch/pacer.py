@@ -19,10 +19,11 @@ class Pacer:
     """No limit until the first 429. Then just under what the server let through in the last second.
 
     From there the pace rises as e^(t²): slowly while it is near the limit that it found, then
-    fast if no refusal follows, since the limit has lifted.
+    fast if no refusal follows, since the limit has lifted. It never passes `ceiling` a second.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, ceiling: float | None = None) -> None:
+        self._ceiling = ceiling or math.inf
         self._lock = threading.Lock()
         self._turnstile = threading.Lock()
         self._stopped = threading.Event()
@@ -32,15 +33,15 @@ class Pacer:
 
     def rate(self, now: float) -> float:
         """Requests a second."""
-        return self._slowed_to * math.exp(min(_GROWTH * (now - self._slowed) ** 2, 20))
+        growth = math.exp(min(_GROWTH * (now - self._slowed) ** 2, 20))
+        return min(self._ceiling, self._slowed_to * growth)
 
     def wait_turn(self) -> float:
         """Wait until the next request may go, and return that moment."""
         with self._turnstile:
             now = time.monotonic()
-            gap = 1 / self.rate(now)
             # Counted from when the last turn was due, so that oversleeping doesn't slow the pace.
-            self._last_turn = max(self._last_turn + gap, now - gap)
+            self._last_turn = max(self._last_turn + 1 / self.rate(now), now)
             self.sleep(self._last_turn - now)
             with self._lock:
                 self._accepted.append(sent := time.monotonic())

@@ -1,54 +1,51 @@
-"""OUT.progress: every row's result, saved the moment that it arrives, in whatever order."""
+"""OUT.progress: each state's result, saved under the state's hash the moment that it arrives."""
 
 import hashlib
 import json
-import shutil
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from .._errors import InputError
-from ..kit.tables import Row
+from .source import Source
 
-VERSION = 1
-# `ok` is null until the row is sent. `written` has the output's hash, unless a run was cut short.
-_TABLES = f"""
-    CREATE TABLE IF NOT EXISTS job (part TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS rows (row INTEGER PRIMARY KEY, hash BLOB, ok INTEGER, result TEXT);
-    CREATE TABLE IF NOT EXISTS written (hash BLOB);
-    PRAGMA user_version = {VERSION};
-"""
-_CURE = "choose another --out, or pass --restart to replace it"
+VERSION = 2
+# `job` has what the results depend on. `states` has every state that an input has had; `ok` is
+# null until it is sent. `written` has the hashes that the output has unless someone edited it.
+_TABLES = (
+    "job (part TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "states (key BLOB PRIMARY KEY, ok INTEGER, result TEXT)",
+    "written (hash BLOB)",
+)
+CURE = "choose another --out, or pass --restart to replace it"
 
 
 class Progress:
     """Holds the file's lock until it is closed, so that two batches never share an output.
 
-    The results depend on `job` and `rows`. Deleting the output, like `restart`, starts afresh.
+    With no `path`, the results last only until then.
     """
 
-    def __init__(
-        self, out: Path, job: Mapping[str, str], rows: Iterable[Row], *, restart: bool
-    ) -> None:
-        self._out, self._path = out, out.with_name(f"{out.name}.progress")
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
         self._lock = threading.Lock()
-        fresh = restart or not out.exists() or (not self._path.exists() and not out.stat().st_size)
-        if not fresh and not self._path.exists():
-            raise InputError(f"{out} exists, and has no {self._path.name} to resume from: {_CURE}")
-        self._path.touch(mode=0o600)
-        self._db = sqlite3.connect(self._path, timeout=0, check_same_thread=False)
+        if path:
+            path.touch(mode=0o600)
+        self._db = sqlite3.connect(
+            path or "", timeout=0, isolation_level=None, check_same_thread=False
+        )
         try:
-            self._open()
-            if fresh or not self.count_done():
-                self._start(job, rows)
-            else:
-                self._resume(job, rows)
-            self.edited_copy = None if fresh else self._copy_if_edited()
-            self._execute("DELETE FROM written")
+            for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=NORMAL"):
+                self._execute(f"PRAGMA {pragma}")
+            self._version = self._execute("PRAGMA user_version")[0][0]
+            if self._version > VERSION:
+                raise InputError(f"{path} is from a later release: upgrade this program")
+            for table in _TABLES:
+                self._execute(f"CREATE TABLE IF NOT EXISTS {table}")
         except BaseException:
             self.close()
             raise
@@ -57,80 +54,103 @@ class Progress:
         with self._lock:
             self._db.close()
 
-    def save(self, row: int, result: Mapping[str, Any]) -> None:
-        values = "error" not in result, json.dumps(result), row
-        self._execute("UPDATE rows SET ok = ?, result = ? WHERE row = ?", *values)
+    def begin(self, job: Mapping[str, str], source: Source, *, afresh: bool) -> None:
+        """Take on an input. Raises InputError, changing nothing, if the results are not its own."""
+        with self._transaction() as db:
+            if self._version == 1 and not afresh:
+                self._migrate(job, source)
+            else:
+                afresh = afresh or not self._has_answers("states")
+            db.execute("DROP TABLE IF EXISTS rows")
+            if afresh:
+                db.execute("DELETE FROM job")
+                db.execute("DELETE FROM states")
+            saved = dict(db.execute("SELECT part, value FROM job"))
+            if changed := [part for part in job if saved.get(part, job[part]) != job[part]]:
+                raise self._refusal(f"other {' and '.join(changed)}")
 
-    def result(self, row: int) -> dict[str, Any] | None:
-        found = self._execute("SELECT result FROM rows WHERE row = ? AND ok NOTNULL", row)
+            count = sum(1 for _ in source.all_keys())
+            add = "INSERT OR IGNORE INTO states (key) VALUES (?)"
+            known = count - db.executemany(add, source.all_keys()).rowcount
+            # Rows may have been added or removed, but the smaller input is half in the other.
+            if 2 * known < min(count, int(saved.get("states", 0))) or (saved and not known):
+                raise self._refusal(f"other input ({known:,} of {count:,} states are known)")
+            parts = {**job, "states": str(count)}
+            db.executemany("INSERT OR REPLACE INTO job VALUES (?, ?)", parts.items())
+            db.execute(f"PRAGMA user_version = {VERSION}")
+
+    def save(self, key: bytes | None, result: Mapping[str, Any]) -> None:
+        values = "error" not in result, json.dumps(result), key
+        self._execute("UPDATE states SET ok = ?, result = ? WHERE key = ?", *values)
+
+    def result(self, key: bytes) -> dict[str, Any] | None:
+        found = self._execute("SELECT result FROM states WHERE key = ? AND ok NOTNULL", key)
         return json.loads(found[0][0]) if found else None
 
-    def is_done(self, row: int) -> bool:
-        return bool(self._execute("SELECT 1 FROM rows WHERE row = ? AND ok", row))
+    def is_answered(self, key: bytes | None) -> bool:
+        return bool(self._execute("SELECT 1 FROM states WHERE key = ? AND ok", key))
 
-    def count_done(self) -> int:
-        return int(self._execute("SELECT count(*) FROM rows WHERE ok")[0][0])
-
-    def note_written(self) -> None:
-        self._execute("INSERT INTO written VALUES (?)", self._output_hash())
-
-    def _open(self) -> None:
-        for pragma in ("locking_mode = EXCLUSIVE", "journal_mode = WAL", "synchronous = NORMAL"):
-            self._execute(f"PRAGMA {pragma}")
-        if self._execute("PRAGMA user_version")[0][0] > VERSION:
-            raise InputError(f"{self._path} is from a later release: upgrade this program")
-        for statement in _TABLES.split(";"):
-            self._execute(statement)
-
-    def _start(self, job: Mapping[str, str], rows: Iterable[Row]) -> None:
+    def expect_output(self, *hashes: bytes) -> None:
         with self._transaction() as db:
-            db.execute("DELETE FROM rows")
-            db.executemany("INSERT OR REPLACE INTO job VALUES (?, ?)", job.items())
-            db.executemany(
-                "INSERT INTO rows (row, hash) VALUES (?, ?)", enumerate(map(_hash, rows))
-            )
+            db.execute("DELETE FROM written")
+            db.executemany("INSERT INTO written VALUES (?)", zip(hashes))
 
-    def _resume(self, job: Mapping[str, str], rows: Iterable[Row]) -> None:
-        """Only a row that failed may have changed."""
-        saved = dict(self._execute("SELECT part, value FROM job"))
-        if changed := [part for part, value in job.items() if saved.get(part) != value]:
-            raise self._other(" and ".join(changed))
-        mend = "UPDATE rows SET hash = :hash WHERE row = :row AND (hash = :hash OR NOT ok)"
-        with self._transaction() as db:
-            for index, row in enumerate(rows):
-                if not db.execute(mend, {"hash": _hash(row), "row": index}).rowcount:
-                    raise self._other(f"input (line {row.line} has changed)")
+    def is_expected_output(self, digest: bytes) -> bool:
+        return bool(self._execute("SELECT 1 FROM written WHERE hash = ?", digest))
 
-    def _other(self, what: str) -> InputError:
-        return InputError(f"{self._out} holds results for other {what}: {_CURE}")
+    def _migrate(self, job: Mapping[str, str], source: Source) -> None:
+        """Version 1 kept each result under the hash of its whole row, and a server by host name."""
+        db = self._db
+        saved = dict(db.execute("SELECT part, value FROM job"))
+        db.execute("DELETE FROM job")
+        if not self._has_answers("rows"):
+            return
+        if saved.pop("columns") != " ".join(source.named).casefold():
+            raise self._refusal("other columns")
+        if saved["servers"] == urlsplit(job["servers"]).hostname:
+            saved["servers"] = job["servers"]
+        saved["states"] = saved.pop("input").split()[0]
+        db.executemany("INSERT INTO job VALUES (?, ?)", saved.items())
+        db.execute("CREATE INDEX by_hash ON rows (hash)")
+        db.executemany(
+            "INSERT INTO states SELECT ?, ok, result FROM rows WHERE hash IN (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET ok = 1, result = excluded.result WHERE excluded.ok",
+            ((entry.key, *_old_hashes(entry.row.cells)) for entry in source.all_rows()),
+        )
 
-    def _copy_if_edited(self) -> str | None:
-        """The output is about to be written again, and someone may have worked on it."""
-        if self._execute("SELECT 1 FROM written WHERE hash != ?", self._output_hash()):
-            names = (self._out.with_stem(f"{self._out.stem}.edited-{n}") for n in count(1))
-            copy = next(name for name in names if not name.exists())
-            return str(shutil.copyfile(self._out, copy))
-        return None
+    def _has_answers(self, table: str) -> bool:
+        return bool(self._db.execute(f"SELECT 1 FROM {table} WHERE ok").fetchone())
 
-    def _output_hash(self) -> bytes:
-        with self._out.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
+    def _refusal(self, what: str) -> InputError:
+        out = str(self._path).removesuffix(".progress")
+        return InputError(f"{out} holds results for {what}: {CURE}")
 
     def _execute(self, statement: str, *values: object) -> list[Any]:
-        with self._transaction() as db:
-            return db.execute(statement, values).fetchall()
+        try:
+            with self._lock:
+                return self._db.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._trouble(error) from None
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock, self._db:
+                self._db.execute("BEGIN")
                 yield self._db
         except sqlite3.Error as error:
-            if "locked" in str(error):
-                raise OSError(f"{self._path}: another batch is using it") from None
-            cure = "if it is damaged, delete it and pass --restart"
-            raise OSError(f"{self._path}: {error}; {cure}") from None
+            raise self._trouble(error) from None
+
+    def _trouble(self, error: sqlite3.Error) -> OSError:
+        if self._path is None:
+            return OSError(f"can't keep results in the temporary folder: {error}")
+        if "locked" in str(error):
+            return OSError(f"{self._path}: another batch is using it")
+        return OSError(f"{self._path}: {error}; if it is damaged, delete it and pass --restart")
 
 
-def _hash(row: Row) -> bytes:
-    return hashlib.sha256(json.dumps(row.cells).encode()).digest()[:16]
+def _old_hashes(cells: Mapping[str, Any]) -> Iterator[bytes]:
+    """What version 1 may have made of a row: it trimmed plain lines, and the left of a cell."""
+    for trim in (str, str.strip, lambda cell: cell.lstrip(" ")):
+        row = {name: trim(cell) if isinstance(cell, str) else cell for name, cell in cells.items()}
+        yield hashlib.sha256(json.dumps(row).encode()).digest()[:16]

@@ -2,7 +2,7 @@
 
 from .. import __version__
 from ..kit.cli import Program, example
-from . import batch, judge, keys, mcp, usage
+from . import batch, eval, filter, judge, keys, mcp, usage
 
 main = Program(
     "typesafe",
@@ -13,7 +13,9 @@ main = Program(
 for command in (
     judge.judge,
     keys.models,
+    filter.filter_lines,
     batch.batch,
+    eval.evaluate,
     keys.status,
     keys.check,
     keys.login,

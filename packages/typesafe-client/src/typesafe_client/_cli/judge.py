@@ -10,31 +10,43 @@ import click
 from .._answers import Answer, BoolAnswer, ChoiceAnswer, Judgment
 from .._client import Client
 from .._errors import InputError
-from .._questions import MAX_STATE_CHARS, Question, Score, State, as_text
-from ..kit.cli import console, example, json_option, print_json, print_table
+from .._questions import MAX_STATE_CHARS, Bool, Question, Score, State, as_text
+from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.files import decode
-from .options import cache_option, deadline_option, dollars, endpoint_options, questions_option
+from .options import cache_option, deadline_option, dollars, endpoint_options
+from .questions import PROBABILITY, ask_option, bar, given_questions, questions_option
 
-_BAR_WIDTH = 20
+_NO = 3  # the exit status; 1 and 2 are errors
 _MOST_BARS = 10
 
 
 @click.command(
     epilog=example(
-        """echo '{"angry": {"type": "bool", "instructions": "Is the writer angry?"}}' > q.json""",
-        'typesafe judge "I was charged twice!" --questions q.json',
+        'typesafe judge "I was charged twice!" --ask "Is the writer angry?"',
+        'git diff | typesafe judge --ask "Does it change a public API?" --above 0.8 && echo Review',
+        "typesafe judge --questions q.json --json < ticket.txt",
     )
 )
 @click.argument("state", required=False)
+@ask_option
 @questions_option
+@click.option(
+    "--above",
+    type=PROBABILITY,
+    metavar="P",
+    help="Exit with 0 if yes has this probability or more, and with 3 if not.",
+)
 @click.option("--json-state", is_flag=True, help="Read the state as a JSON object or array.")
 @endpoint_options
 @deadline_option
 @cache_option
 @json_option
 def judge(
+    *,
     state: str | None,
-    questions: str,
+    ask: str | None,
+    questions: str | None,
+    above: float | None,
     json_state: bool,
     deadline: float | None,
     as_json: bool,
@@ -42,11 +54,20 @@ def judge(
 ) -> None:
     """Answer questions about STATE, or about standard input if it is - or left out."""
     client = Client(ledger="judge", **options)
-    judgment = client.judge(_read_state(state, json_state), questions, deadline=deadline)
+    asked = client.prepare(given_questions(questions, ask)).questions
+    if above is not None and [type(question) for question in asked.values()] != [Bool]:
+        raise click.UsageError("--above needs exactly one question, and a yes/no one")
+    judgment = client.judge(_read_state(state, json_state), asked, deadline=deadline)
     if as_json:
         print_json(judgment.to_json())
-        return
-    print_table(["", "", "", ""], _rows(judgment))
+    else:
+        _print_judgment(judgment, 0.5 if above is None else above)
+    if above is not None and judgment[next(iter(asked))].probability < above:
+        raise SystemExit(_NO)
+
+
+def _print_judgment(judgment: Judgment, threshold: float) -> None:
+    print_table(["", "", "", ""], _rows(judgment, threshold))
     usage = judgment.usage
     tokens = "" if usage.input_tokens is None else f"{usage.input_tokens:,} tokens, "
     spent = "cached" if judgment.cached else tokens + dollars(usage.cost, usage.cost_is_estimate)
@@ -65,25 +86,24 @@ def _read_state(text: str | None, is_json: bool) -> State:
         raise InputError(f"the state is not valid JSON: {error}") from None
 
 
-def _rows(judgment: Judgment) -> Iterator[tuple[str, str, str, str]]:
-    out = console()
-    full, empty = ("█", "░") if out.encoding.startswith("utf") else ("#", ".")
+def _rows(judgment: Judgment, threshold: float) -> Iterator[tuple[str, str, str, str]]:
     for name, answer in judgment.answers.items():
-        for place, (label, p) in enumerate(_lines(answer, judgment.questions[name])):
-            cells = round((p or 0) * _BAR_WIDTH)
-            bar = full * cells + empty * (_BAR_WIDTH - cells)
+        of = "P(yes) = " if isinstance(answer, BoolAnswer) else ""
+        for place, (label, p) in enumerate(_lines(answer, judgment.questions[name], threshold)):
             if p is None:
                 yield "" if place else name, label, "", ""
             else:
-                yield "" if place else name, label, f"{p:.2f}", bar if out.is_terminal else ""
+                yield "" if place else name, label, f"{of}{p:.2f}", bar(p) * sys.stdout.isatty()
         if not answer.real_probabilities:
             yield "", "(no real probabilities)", "", ""
 
 
-def _lines(answer: Answer, question: Question) -> Iterator[tuple[str, float | None]]:
+def _lines(
+    answer: Answer, question: Question, threshold: float
+) -> Iterator[tuple[str, float | None]]:
     """The answer first, then the other probabilities."""
     if isinstance(answer, BoolAnswer):
-        yield "yes", answer.probability
+        yield "yes" if answer.probability >= threshold else "no", answer.probability
     elif isinstance(answer, ChoiceAnswer):
         others = dict(answer.probabilities)
         yield answer.choice, others.pop(answer.choice, None)

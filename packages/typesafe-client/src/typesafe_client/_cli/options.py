@@ -9,13 +9,6 @@ from .._backends import BACKEND_NAMES
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
-questions_option = click.option(
-    "--questions",
-    "-q",
-    required=True,
-    metavar="FILE",
-    help="A JSON file of questions, or its text.",
-)
 deadline_option = click.option(
     "--deadline",
     type=click.FloatRange(0, 86_400, min_open=True),

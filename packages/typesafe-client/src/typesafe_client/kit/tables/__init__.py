@@ -3,6 +3,6 @@
 from ._json import to_json
 from ._rows import Row, find_column
 from ._table import FORMATS, Table
-from ._text import open_text, read_lines
+from ._text import stream_lines
 
-__all__ = ["FORMATS", "Row", "Table", "find_column", "open_text", "read_lines", "to_json"]
+__all__ = ["FORMATS", "Row", "Table", "find_column", "stream_lines", "to_json"]

@@ -56,6 +56,11 @@ class Table:
         """What messages call it."""
         return str(self.source) if isinstance(self.source, Path) else "standard input"
 
+    @property
+    def path(self) -> Path | None:
+        """The source, if it is a regular file."""
+        return self.source if isinstance(self.source, Path) and self.source.is_file() else None
+
     def __iter__(self) -> Iterator[Row]:
         try:
             with open_bytes(self.source) as file:
@@ -102,7 +107,7 @@ class Table:
 
     def _format_of(self, top: Sequence[str]) -> str:
         """The format of a file whose name does not tell."""
-        is_piped = not (isinstance(self.source, Path) and self.source.is_file())
+        is_piped = self.path is None
         if (is_piped or self.columns) and re.match(r'\s*(\{\s*"|\[\s*[{"])', "".join(top)):
             return "json"
         if self.header_line is not None or (self.columns and (is_piped or has_even_tabs(top))):
@@ -122,8 +127,6 @@ class Table:
 def _lines(text: TextIO) -> Iterator[str]:
     text.seek(0)
     for number, line in enumerate(read_lines(text), 1):
-        if "\0" in line:
-            raise InputError(f"line {number}: holds a NUL byte; if it is text, name its --encoding")
         if number == 1 and line.startswith("```"):
             raise InputError("line 1: remove the Markdown fence around the rows")
         yield line

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 from ..._errors import InputError
 
@@ -51,11 +51,7 @@ def open_bytes(source: Path | IO[bytes]) -> Iterator[IO[bytes]]:
                 file.write(block)
                 if file.tell() > MAX_PIPED_BYTES:
                     raise InputError(f"a pipe may bring {MAX_PIPED_BYTES >> 30} GiB: name a file")
-        is_packed = head(file).startswith(b"\x1f\x8b")
-        try:
-            yield stack.enter_context(gzip.open(file)) if is_packed else file
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip file is damaged: {error}") from None
+        yield stack.enter_context(_unpacked(file))
         if _stamp(source) != before:
             raise InputError("it changed while it was being read: try again")
 
@@ -68,36 +64,65 @@ def head(file: IO[bytes]) -> bytes:
     return start
 
 
-@contextmanager
-def open_text(path: Path, encoding: str | None, note: Callable[[str], None]) -> Iterator[TextIO]:
-    """Open the file at `path`, gzip or not. `encoding` and `note` are as for `Table`."""
-    with open_bytes(path) as file, decoded(file, encoding, note) as text:
-        yield text
-
-
-def decoded(file: IO[bytes], encoding: str | None, note: Callable[[str], None]) -> TextIO:
+def decoded(file: IO[bytes], encoding: str | None, note: Callable[[str], None]) -> io.TextIOWrapper:
     start = head(file)
     for signature, kind in _UNREAD.items():
         if re.match(signature, start):
             raise InputError(f"it is {kind}, which can't be read here: make a CSV file of it")
-    if encoding is None and (encoding := _encoding(file)) != "UTF-8":
-        note(f"read as {encoding}; --encoding names another")
+    chosen = encoding or _encoding(file)
+    if not encoding and chosen != "UTF-8":
+        note(f"read as {chosen}; --encoding names another")
     file.seek(0)
-    try:
-        return io.TextIOWrapper(file, encoding, newline="")
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
+    return _wrapped(file, chosen)
+
+
+def stream_lines(
+    source: Path | IO[bytes], encoding: str | None, note: Callable[[str], None]
+) -> Iterator[str]:
+    """Lines with their ends, as soon as they come. The arguments are those of `Table`.
+
+    A pipe can't be read ahead, so it is UTF-8 unless `encoding` says otherwise. A byte that does
+    not decode becomes a surrogate, which "surrogateescape" turns back. Raises InputError.
+    """
+    with ExitStack() as stack:
+        if isinstance(source, Path) and source.is_file():
+            text = decoded(stack.enter_context(_unpacked(source.open("rb"))), encoding, note)
+        else:
+            # Unbuffered, since Python can't exit while a thread waits on standard input's buffer.
+            raw = source.open("rb", 0) if isinstance(source, Path) else source
+            text = _wrapped(getattr(raw, "raw", raw), encoding or "UTF-8")
+        stack.enter_context(text).reconfigure(errors="surrogateescape")
+        yield from read_lines(text)
 
 
 def read_lines(text: TextIO) -> Iterator[str]:
-    """The lines of `text` with their ends, less a byte order mark. Raises InputError."""
+    """The lines of `text` with their ends, less a byte order mark."""
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_CHARS + 1), ""), 1):
             if len(line) > MAX_ROW_CHARS:
                 raise InputError(f"line {number}: longer than {MAX_ROW_CHARS:,} characters")
+            if number == 1 and "\0" in line:
+                raise InputError("line 1: holds a NUL byte; if it is text, name its --encoding")
             yield line.removeprefix("\ufeff") if number == 1 else line
     except UnicodeError:
         raise InputError(f"it is not all {text.encoding}: name its --encoding") from None
+
+
+@contextmanager
+def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    with file:
+        is_gzip = head(file).startswith(b"\x1f\x8b")
+        try:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")) if is_gzip else file
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"the gzip file is damaged: {error}") from None
+
+
+def _wrapped(file: IO[bytes], encoding: str) -> io.TextIOWrapper:
+    try:
+        return io.TextIOWrapper(file, encoding, newline="")
+    except LookupError:
+        raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
 
 
 def _encoding(file: IO[bytes]) -> str:

@@ -1,0 +1,1 @@
+"""`typesafe eval`: hold the answers to a person's labels."""
