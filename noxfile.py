@@ -45,7 +45,7 @@ def types(session):
 @each_package
 def tests(session, package):
     """One package's tests, with only that package and the client installed."""
-    test_alone(session, package)
+    run_tests(session, package)
 
 
 @nox.session
@@ -79,7 +79,7 @@ def demo(session):
 @each_package
 def lowest(session, package):
     """One package's tests, at the lowest versions that it and the client allow."""
-    test_alone(session, package, "--resolution=lowest-direct")
+    run_tests(session, package, "--resolution=lowest-direct")
 
 
 @nox.session(default=False)
@@ -88,7 +88,7 @@ def oldest_client(session, package):
     """The router's or the gate's tests, against the oldest release of the client that it allows."""
     needs = nox.project.load_toml(f"packages/{package}/pyproject.toml")["project"]["dependencies"]
     major, minor, patch = re.search(rf"{CLIENT}>=(\d+)\.(\d+)\.?(\d*)", str(needs)).groups()
-    test_alone(session, package, client=release(session, CLIENT, f"{major}.{minor}.{patch or 0}"))
+    run_tests(session, package, client=release(session, CLIENT, f"{major}.{minor}.{patch or 0}"))
 
 
 @nox.session(default=False)
@@ -192,7 +192,7 @@ def install(session, packages, *more, extras="", client=None):
     session.install("--compile-bytecode", "--no-sources", *wanted.values(), *more)
 
 
-def test_alone(session, package, *options, client=None):
+def run_tests(session, package, *options, client=None):
     group = f"--group=packages/{package}/pyproject.toml:test"
     install(session, [package], group, *options, extras="[mcp]", client=client)
     with session.chdir(f"packages/{package}"):
