@@ -19,6 +19,7 @@ PYTHONS = nox.project.python_versions(nox.project.load_toml(f"packages/{CLIENT}/
 each_package = nox.parametrize("package", PACKAGES, ids=PACKAGES)
 
 RUFF, MYPY = "ruff~=0.17.8", "mypy~=2.5.0"
+STUBS = ["jmespath", "jsonschema", "openpyxl", "psutil", "PyYAML", "regex", "requests"]
 SDK, LOCKKEEPER, HERMES = "typesafe-sdk==0.7.6", "lockkeeper==1.4.0", "hermes-agent[mcp]==0.19.0"
 AGENTS = ["@openai/codex@0.177.4", "@google/gemini-cli@0.72.0"]
 
@@ -34,8 +35,8 @@ def lint(session):
 @nox.session
 def types(session):
     """Strict mypy, on each package's source."""
-    stubs = ["types-jsonschema", "types-PyYAML", "types-regex", "types-requests"]
-    install(session, PACKAGES, MYPY, "pytest", *stubs, extras="[mcp,local]")
+    stubs = [f"types-{name}" for name in STUBS]
+    install(session, PACKAGES, MYPY, "pytest", *stubs, extras="[mcp,local,xlsx,frames]")
     for package in PACKAGES:
         with session.chdir(f"packages/{package}"):
             session.run("mypy")
@@ -107,7 +108,7 @@ def workflow(session):
 @nox.session(default=False)
 def ollama(session):
     """The chat backend against a real Ollama and a tiny model. Linux; needs micromamba."""
-    install(session, [CLIENT], "pytest", "huggingface-hub")
+    install(session, [CLIENT], "pytest", "huggingface-hub", extras="[xlsx]")
     model = session.cache_dir.resolve() / "SmolLM2"
     files = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
     session.run(
@@ -115,6 +116,13 @@ def ollama(session):
     )
     server = conda(session, "ollama=0.24.0=cpu*") / "ollama"
     sandboxed(session, "pytest", "tests-integration/ollama", OLLAMA=server, MODEL_FOLDER=model)
+
+
+@nox.session(default=False)
+def distributed(session):
+    """One batch over Dask workers, within one rate limit. Linux."""
+    install(session, [CLIENT], "pytest", "dask[dataframe,distributed]>=2025.1", extras="[frames]")
+    sandboxed(session, "pytest", "tests-integration/distributed")
 
 
 @nox.session(default=False)
@@ -167,8 +175,9 @@ def bench_router(session):
 @nox.session(default=False)
 def bench_client(session):
     """The client beside the official SDK. Linux."""
-    install(session, [CLIENT], SDK)
-    sandboxed(session, "python", "tests-integration/bench/client.py")
+    install(session, [CLIENT], SDK, "pandas", "polars", extras="[mcp,xlsx,frames]")
+    for name in ("client", "batch"):
+        sandboxed(session, "python", f"tests-integration/bench/{name}.py")
 
 
 @nox.session(default=False)
