@@ -159,7 +159,9 @@ def _print_thresholds(cuts: Sequence[Mapping[str, Any]]) -> None:
 
     click.echo()
     headers = ["threshold", "coverage", "precision", "recall"]
-    print_table(headers, (line(cut) for cut in cuts if cut["rows"]))
+    # Of the thresholds that accept the same rows, the highest says the most.
+    distinct = {cut["rows"]: cut for cut in cuts if cut["rows"]}
+    print_table(headers, map(line, distinct.values()))
 
 
 def _advice(name: str, recommendation: Mapping[str, Any] | None) -> str:
