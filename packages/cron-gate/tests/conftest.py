@@ -2,7 +2,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +49,20 @@ def settled(gates):
         return lambda: gates.check("job")
 
     return define
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Set `clock.skew` to move the wall clock by so many seconds."""
+    clock, real = SimpleNamespace(skew=0), time.time
+    monkeypatch.setattr(time, "time", lambda: real() + clock.skew)
+    return clock
+
+
+@pytest.fixture
+def sent(judge):
+    """The last snapshot that the judge was sent."""
+    return lambda: judge.requests[-1].json["state"]
 
 
 @pytest.fixture

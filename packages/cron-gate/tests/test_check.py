@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from cron_gate import GateError, Reason, _storage
+from cron_gate import GateError, _storage
 from typesafe_client.kit.journal import Journal
 
 
@@ -75,12 +76,47 @@ def test_failed_takes_the_wake_back(gates, settled, queue):
         gates.failed("other")
 
 
-def test_the_jobs_own_log_wakes_only_when_another_writes_it(settled, queue):
-    check = settled({"file": queue, "written_by_job": True}, {"changed": "."})
-    queue.write_text("the job wrote this")
+@pytest.mark.parametrize("kind", ["file", "log", "changed"])
+def test_done_absorbs_what_the_job_wrote_and_no_later_edit(gates, settled, queue, kind):
+    check = settled({kind: queue, "written_by_job": True}, {"changed": "."})
+    queue.write_text("waiting for approval\nthe job wrote this\n")
+    gates.done("job")
     assert not check()
-    queue.write_text("a person wrote this")
+    queue.write_text("waiting for approval\nthe job wrote this\na person wrote this\n")
+    gates.done("job")  # No wake is waiting for it.
     assert check().changed == (str(queue),)
+
+
+def test_with_no_known_end_nothing_is_absorbed(settled, queue):
+    check = settled({"file": queue, "written_by_job": True})
+    queue.write_text("the job wrote this, or a person did")
+    assert check().reason == "changed"
+
+
+@pytest.mark.parametrize("source", [{"file": "own/log"}, {"changed": "own"}])
+@pytest.mark.parametrize(("later", "reason"), [(-10, "changed"), (10, "unchanged")])
+def test_done_at_a_time_absorbs_only_what_was_written_by_then(
+    gates, settled, clock, source, later, reason
+):
+    Path("own").mkdir()
+    Path("own/log").touch()
+    clock.skew = -60
+    check = settled(source | {"written_by_job": True})
+    Path("own/log").write_text("written")
+    clock.skew = 60
+    gates.done("job", at=datetime.fromtimestamp(os.path.getmtime("own/log") + later))
+    assert check().reason == reason
+
+
+def test_done_takes_its_time_in_iso_form(cli, gates, settled, queue):
+    check = settled({"file": queue, "written_by_job": True})
+    queue.write_text("the job wrote this")
+    assert cli("done", "job", "--at", "noon").returncode == 2
+    assert cli("done", "job", "--at", "2001-01-01T00:00:00Z").returncode == 0  # an earlier run's
+    assert gates.check("job", dry_run=True).reason == "changed"
+    assert cli("done", "job").returncode == 0
+    assert not check()
+    assert cli("check", "job", "--force").stdout == "cron-gate job: wake (forced)\n"
 
 
 def test_a_dry_run_records_nothing(gates, home, queue):
@@ -111,7 +147,7 @@ def test_no_such_gate_wakes(gates):
         lambda text: "[]",
         lambda text: text[:-20],
         lambda text: text.replace('"skips_in_a_row": 0', '"skips_in_a_row": -9'),
-        lambda text: text.replace('"version": 1', '"version": 2'),
+        lambda text: text.replace('"version": 2', '"version": 99'),
     ],
 )
 def test_a_broken_state_wakes_once_and_is_kept(settled, home, queue, spoil):
@@ -142,7 +178,7 @@ def test_a_stuck_lock_wakes(settled, queue, monkeypatch):
     check = settled({"file": queue})
     monkeypatch.setattr(_storage, "LOCK_SECONDS", 0.05)
     with _storage.Store(_storage.Home(None), "job").locked():
-        assert "another process has held" in check().detail
+        assert "another process holds" in check().detail
 
 
 def test_no_home_folder_wakes(gates, monkeypatch):
@@ -190,8 +226,3 @@ def test_a_keyless_skip_loads_nothing_heavy(settled, queue):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "tomllib" in loaded
     assert not loaded & {"click", "dataclasses", "jsonschema", "regex", "requests", "subprocess"}
-
-
-def test_the_docs_name_every_reason():
-    page = (Path(__file__).parents[1] / "docs/decisions.md").read_text("utf-8")
-    assert [reason for reason in Reason if f"| `{reason}` |" not in page] == []

@@ -1,14 +1,14 @@
 import json
 import sys
 import tomllib
-from importlib import resources
+from pathlib import Path
 
 import pytest
 
 from cron_gate import GateError, _definition
 from typesafe_client.kit import schemas
 
-EXAMPLES = resources.files("cron_gate") / "schemas/examples/gate"
+EXAMPLES = Path(__file__).parents[3] / "schemas/examples/gate"
 
 
 def saved(home):
@@ -34,8 +34,9 @@ def test_invalid_examples_are_refused(example):
 
 def test_the_schema_and_the_code_know_the_same_settings():
     schema = schemas.load("cron_gate", "gate")["properties"]
-    assert {*schema} - {"version", "mask", "ignore"} == {*_definition.Definition._fields[2:]}
-    fields = {*_definition.KINDS, *_definition.Source._fields[2:]}
+    gate_wide = {name for names in _definition.KINDS.values() for name in names}
+    assert {*schema} == {"version", *gate_wide, *_definition.Definition._fields[3:]}
+    fields = {*_definition.KINDS, *_definition.Source._fields[3:]}
     assert {*schema["sources"]["items"]["properties"]} == fields
 
 

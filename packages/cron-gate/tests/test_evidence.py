@@ -125,7 +125,7 @@ def test_forget_drops_the_definition_and_the_counters(gates, settled, queue, hom
 
 @pytest.mark.parametrize(
     "command",
-    "define check run list show log report failed forget install uninstall mcp".split(),  # noqa: SIM905
+    "define check run list show log report done failed forget install uninstall mcp".split(),  # noqa: SIM905
 )
 def test_every_command_has_an_example_and_a_version(cli, command):
     assert "Example:" in cli(command, "--help").stdout

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -237,3 +239,14 @@ def test_a_damaged_index_costs_only_time_and_old_listings_are_swept(settled, tre
         append(tree / "a.py", "!")
         assert check()
     assert len(list(trees.iterdir())) == 3
+
+
+@pytest.mark.parametrize("source", [{"file": "q.db"}, {"changed": "q.db"}, {"changed": "."}])
+def test_a_commit_to_sqlite_in_wal_mode_is_a_change(settled, source):
+    with closing(sqlite3.connect("q.db", isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE tasks (name)")
+        check = settled(source)
+        for _ in range(2):
+            assert not check()
+            database.execute("INSERT INTO tasks VALUES ('deploy')")
+            assert check().reason == "changed"

@@ -184,7 +184,6 @@ def test_the_lock_holds_with_no_state_folder_and_when_one_appears(home, queue):
     second.release()
 
 
-@pytest.mark.xfail(reason="the tick does not take the lock yet")
 def test_no_second_job_starts_when_the_state_cannot_be_written(gates, home, running):
     shutil.rmtree(home / "state", ignore_errors=True)
     (home / "state").touch()

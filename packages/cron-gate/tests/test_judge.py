@@ -11,12 +11,12 @@ def test_what_is_sent_and_read_fits_the_schemas(settled, queue, monkeypatch):
     monkeypatch.setenv("TYPESAFE_API_KEY", "key-for-a-test")
     check = settled({"file": queue}, question="Is there work?", base_url="http://127.0.0.1:1")
     reply = {"model": "jev-1.14.0", "answers": {"useful": {"type": "noul", "noul": 0.05}}}
-    assert schemas.problem(reply, schemas.load("cron_gate", "response")) is None
+    assert schemas.problem(reply, schemas.load("typesafe_client", "response")) is None
     with responses.RequestsMock() as wire:
         wire.post("http://127.0.0.1:1/v1/systemone", json=reply)
         assert check().probability == 0.05
         request = json.loads(wire.calls[0].request.body)
-    assert schemas.problem(request, schemas.load("cron_gate", "request")) is None
+    assert schemas.problem(request, schemas.load("typesafe_client", "request")) is None
     assert request["questions"] == {"useful": {"type": "noul", "instructions": "Is there work?"}}
 
 

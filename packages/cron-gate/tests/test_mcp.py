@@ -41,7 +41,7 @@ def test_a_real_server_does_the_whole_job_over_stdio(judge, queue):
                 return result.structured_content
 
             listed = [tool.name for tool in (await client.list_tools()).tools]
-            assert listed == ["define", "check", "failed", "status", "forget"]
+            assert listed == ["define", "check", "done", "failed", "status", "forget"]
             await call("define", question="Is there work?", sources=QUEUE)
             assert (await call("check"))["wake"]
             assert (await call("check"))["probability"] == 0.05
@@ -66,6 +66,9 @@ def test_a_real_server_does_the_whole_job_over_stdio(judge, queue):
         ({"sources": [{"url": "http://127.0.0.1:1/"}]}, "--allow-url"),
         ({"sources": [{"file": "../outside"}]}, "choose a path inside"),
         ({"sources": [{"changed": "~"}]}, "choose a path inside"),
+        ({"sources": [{"log": "../outside"}]}, "choose a path inside"),
+        ({"sources": [{"git": ".."}]}, "choose a path inside"),
+        ({"sources": [{"pending": ".."}]}, "choose a path inside"),
         ({"sources": [{"file": "link"}]}, "choose a path inside"),
         ({"sources": [{"file": "queue.md", "changed": ".."}]}, "exactly one of"),
         ({"name": "../job"}, "1-40"),
@@ -117,12 +120,47 @@ def test_a_gate_that_the_user_touched_is_theirs(call, gates, home, how):
     assert "definition" not in call("status")["gates"][0]
 
 
-def test_a_models_check_does_not_use_up_what_a_scheduled_run_waits_for(call, gates, queue):
-    gates.define("job", sources=QUEUE)
-    gates.run("job", ["true"])
+@pytest.mark.parametrize("owner", ["user", "model"])
+@pytest.mark.parametrize("tick", ["run", "check"])
+def test_a_models_check_uses_up_nothing_that_a_scheduler_waits_for(call, gates, queue, owner, tick):
+    def scheduled():
+        return (gates.run("job", ["true"]).decision if tick == "run" else gates.check("job")).reason
+
+    if owner == "user":
+        gates.define("job", sources=QUEUE)
+    else:
+        call("define", name="job", sources=QUEUE)
+    assert [call("check", name="job")["reason"], scheduled()] == ["first_run"] * 2
     queue.write_text("new work")
-    assert call("check", name="job")["reason"] == "changed"
-    assert gates.run("job", ["true"]).decision.reason == "changed"
+    assert [call("check", name="job")["reason"], scheduled()] == ["changed"] * 2
+    gates.failed("job")
+    assert call("check", name="job")["reason"] == "owed"
+    assert not call("done", name="job")["recorded"]
+    assert scheduled() == "owed"
+
+
+def test_install_hands_a_models_gate_to_the_scheduler(call, gates):
+    call("define", name="job", sources=QUEUE)
+    gates.install("job", "cron", ["true"])
+    assert [call("check", name="job")["reason"] for _ in "12"] == ["first_run"] * 2
+    assert gates.list()[0].ticks == 0
+
+
+def test_a_model_learns_what_is_new_and_says_when_it_is_done(call, queue):
+    Path("notes").touch()
+    sources = [{"log": "queue.md", "match": "deploy"}, {"file": "notes", "written_by_job": True}]
+    call("define", name="job", sources=sources)
+    call("check", name="job")
+    Path("notes").write_text("did it")
+    assert call("done", name="job")["recorded"]
+    assert not call("check", name="job")["wake"]
+    queue.write_text("waiting for approval\nchatter\ndeploy with password=Tiger4285x\n")
+    assert call("check", name="job")["new"] == f"=== {queue}\ndeploy with password=[redacted]"
+
+
+def test_a_model_is_told_that_its_question_has_no_judge(call):
+    (warning,) = call("define", name="job", question="Work?", sources=QUEUE)["warnings"]
+    assert "the question has no judge" in warning
 
 
 def test_a_gate_from_a_server_that_allowed_more_is_out_of_reach(call, queue):

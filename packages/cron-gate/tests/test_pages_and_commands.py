@@ -1,5 +1,6 @@
 """The `url` and `command` sources."""
 
+import gzip
 import sys
 import threading
 import time
@@ -70,6 +71,38 @@ def test_a_bad_page_wakes(settled, site, reply, drip, message):
     assert any(words in decision.detail for words in message.split("|"))
 
 
+def test_a_gzipped_page_is_compared_by_its_text(settled, site):
+    def serve(page, mtime):
+        head = b"HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n"
+        site.pages["/"] = head + gzip.compress(page, mtime=mtime)
+
+    check = settled({"url": site.url})
+    serve(b"idle", 1)
+    assert check().reason == "unchanged"
+    serve(b" " * (MAX_BYTES + 1), 2)
+    assert "larger than the limit" in check().detail
+    site.pages["/"] = site.pages["/"][:80]
+    assert "not valid gzip" in check().detail
+
+
+@pytest.mark.parametrize("status", [1, [1]])
+def test_ok_status_lets_grep_find_nothing(settled, queue, status):
+    check = settled({"command": "grep approved queue.md"}, ok_status=status)
+    assert check().reason == "unchanged"
+    queue.write_text("approved\n")
+    assert check().new.endswith("\napproved")
+    queue.unlink()
+    assert "status 2" in check().detail
+
+
+def test_one_command_in_two_folders_is_two_sources(settled):
+    for name in "ab":
+        Path(name).mkdir()
+        Path(name, name).touch()
+    check = settled({"command": "ls", "cwd": "a"}, {"command": "ls", "cwd": "b"})
+    assert check().reason == "unchanged"
+
+
 def test_another_host_in_a_file_is_named_and_never_looked_up(gates, home, monkeypatch):
     monkeypatch.setattr("socket.getaddrinfo", lambda *a, **k: pytest.fail("it was looked up"))
     (home / "gates").mkdir(parents=True)
@@ -91,7 +124,7 @@ def test_a_command_runs_where_it_was_defined(settled, queue, monkeypatch):
 def test_a_command_gets_no_shell(gates):
     defined = gates.define("job", question="Work?", sources=[{"command": "echo $HOME > made"}])
     assert "> is passed on as text" in defined.warnings[0]
-    assert gates.show("job").state.endswith("\n$HOME > made\n")
+    assert gates.show("job").state.endswith(" $HOME > made")
     assert not Path("made").exists()
 
 

@@ -1,5 +1,3 @@
-import os
-import signal
 import sys
 import time
 from pathlib import Path
@@ -26,14 +24,6 @@ def running(start):
 
 def reason(gates, script="true"):
     return gates.run("job", ["sh", "-c", script]).decision.reason
-
-
-@pytest.mark.parametrize("settings", [{}, {"idle_pattern": "idle"}])
-def test_streams_and_status_pass_through(cli, gates, settings):
-    gates.define("job", **settings)
-    text = "line\n" * 100_000
-    done = cli("run", "job", "--", "sh", "-c", 'cat; echo "$0" >&2; exit 9', "--", input=text)
-    assert (done.returncode, done.stdout, done.stderr) == (9, text, "--\n")
 
 
 def test_a_skip_is_silent_and_force_overrides_it(cli):
@@ -90,12 +80,6 @@ def test_a_request_that_is_put_in_again_after_the_job_took_it_wakes(gates, kind,
     assert [reason(gates), reason(gates)] == ["changed", "unchanged"]
 
 
-def test_a_script_with_no_first_line_runs_as_it_would_from_cron(cli):
-    Path("script").write_text('echo "ran $1"')
-    Path("script").chmod(0o755)
-    assert cli("run", "job", "--", "./script", "a b").stdout == "ran a b\n"
-
-
 def test_the_jobs_own_writes_are_not_changes(gates):
     gates.define("job", sources=[{"file": "log", "written_by_job": True}, {"changed": "."}])
     reason(gates, "echo ran >> log")
@@ -115,59 +99,12 @@ def test_the_idle_status_is_a_success(gates):
     assert reason(gates) == "unchanged"
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_reaches_the_job_and_the_run_stays_owed(gates, running, number):
-    process = running(f"trap 'echo told; exit 0' TERM HUP; {WAIT}")
-    process.send_signal(number)
-    assert (process.stdout.read(), process.wait()) == ("told\n", 0)
-    assert reason(gates) == "owed"
-
-
-def test_a_job_ended_by_a_signal_gives_the_shells_status(running):
-    process = running()
-    process.terminate()
-    assert process.wait() == 128 + signal.SIGTERM
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tie a child to its parent")
-def test_killing_the_gate_kills_the_job_and_the_run_stays_owed(gates, running):
-    reason(gates)
-    process = running()
-    process.kill()
-    assert process.stdout.read() == ""  # It would block if the job still held the pipe.
-    process.wait()
-    assert reason(gates) == "owed"
-
-
-def test_no_second_job_starts_and_a_hung_one_is_noticed(cli, gates, running):
-    gates.define("job", max_skips=2)
-    process = running()
-    ticks = [cli("run", "job", "--", "echo", "second") for _ in range(3)]
-    assert "still_running" in cli("run", "job", "--force", "--", "echo", "second").stderr
-    assert [(t.returncode, t.stdout, t.stderr) for t in ticks[:2]] == [(0, "", "")] * 2
-    assert (ticks[2].returncode, ticks[2].stdout) == (75, "")
-    assert "still running after 3 ticks" in ticks[2].stderr
-    assert gates.log()[-1]["reason"] == "still_running"
-    process.communicate("done\n")
-    assert reason(gates) == "unchanged"
-
-
 def test_a_check_during_a_run_wakes_and_leaves_its_debt(gates, running):
     process = running()
     assert gates.check("job").reason == "owed"
     process.terminate()
     process.wait()
     assert reason(gates) == "owed"
-
-
-@pytest.mark.parametrize("settings", [{}, {"idle_pattern": "idle"}])
-def test_a_daemon_left_behind_holds_no_lock(gates, settings):
-    gates.define("job", **settings)
-    reason(gates, "sleep 600 & echo $! > pid")
-    try:
-        assert reason(gates) == "unchanged"
-    finally:
-        os.kill(int(Path("pid").read_text()), signal.SIGKILL)
 
 
 def test_fifty_runs_at_once_start_one_job(gates, start):

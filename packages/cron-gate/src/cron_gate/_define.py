@@ -15,22 +15,31 @@ from typesafe_client.kit import schemas
 from typesafe_client.kit.files import read_text, write_whole
 from typesafe_client.kit.settings import MAX_BYTES
 
-from . import _patterns
+from . import _patterns, _sources
+from ._advice import advice
 from ._definition import KINDS, ON_DISK, SEAL, Definition, kind_of, parse, seal_of, validate
 from ._errors import GateError
-from ._sources import module_of
+from ._sources import ignore
+from ._storage import Store
 
 VERSION = 1
 
 
 @dataclass(frozen=True)
 class Defined:
+    """What came of `Gates.define`.
+
+    Attributes:
+        path: the definition's file.
+        warnings: a sentence for each thing that will not work as the user may expect.
+    """
+
     path: Path
     warnings: tuple[str, ...]
 
 
 def define(
-    path: Path,
+    store: Store,
     settings: Mapping[str, Any],
     sources: Sequence[Mapping[str, Any]],
     *,
@@ -38,11 +47,13 @@ def define(
     written_by_job: Collection[str] = (),
     by_model: bool = False,
 ) -> Defined:
+    """Do as `Gates.define` says. With `by_model`, seal the gate as one that a model may change."""
+    path = store.definition
     document, where = _read(path), f"gate {path.stem}"
     given = [{key: _plain(value) for key, value in entry.items()} for entry in sources]
     if given:
         validate({"sources": given}, where)
-    warnings = [text for entry in given for text in module_of(str(kind_of(entry))).prepare(entry)]
+    warnings = [text for entry in given for text in _sources.kind(kind_of(entry)).prepare(entry)]
 
     _check_clear(clear)
     for name in (*clear, SEAL):
@@ -52,7 +63,7 @@ def define(
     warnings += [
         f"{entry[kind]} is no longer watched: give every {kind} source that you want to keep"
         for entry in replaced
-        if (kind := str(kind_of(entry))) in ON_DISK
+        if (kind := kind_of(entry)) in ON_DISK
     ]
     if not entries:
         raise GateError(f"{where} needs a source: one of {', '.join(KINDS)}")
@@ -63,14 +74,12 @@ def define(
 
     content = document.unwrap()
     validate(content, where)
-    gate = parse(content, path.parent)
+    gate = parse(content, path)
     _check_patterns(gate)
-    if gate.question is None and all(source.kind == "text" for source in gate.sources):
-        warnings.append("text never changes: with no question, only the caps wake this gate")
     if by_model:
         document[SEAL] = seal_of(content)
     write_whole(path, _encoded(document, where))
-    return Defined(path, tuple(warnings))
+    return Defined(path, (*warnings, *advice(gate, content, store)))
 
 
 def _read(path: Path) -> tomlkit.TOMLDocument:
@@ -89,11 +98,14 @@ def _plain(value: Any) -> Any:
 
 
 def _check_patterns(gate: Definition) -> None:
-    _patterns.compiled(gate.idle_pattern or "")
+    for pattern in filter(None, [gate.idle_pattern, gate.failure_pattern]):
+        _patterns.compiled(pattern)
     for source in gate.sources:
-        _patterns.globs(source.ignore)
-        for pattern in source.mask:
+        ignore.matcher(source.ignore)
+        for pattern in (*source.mask, *source.match, *source.drop):
             _patterns.compiled(pattern)
+        if source.select:
+            _patterns.expression(source.select)
 
 
 def _check_clear(names: Collection[str]) -> None:
@@ -115,7 +127,7 @@ def _merged(
     replaced = set(map(kind_of, given))
     unclaimed = [entry for entry in entries if kind_of(entry) in replaced]
     for new in given:
-        kind = str(kind_of(new))
+        kind = kind_of(new)
         old = next((entry for entry in unclaimed if entry.get(kind) == new[kind]), None)
         if old is None:
             entries.append(_table(new))

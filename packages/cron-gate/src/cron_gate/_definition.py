@@ -1,56 +1,81 @@
 """A gate's definition, as read from its TOML file."""
 
-import json
 import math
+import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from typesafe_client import SettingsError
 from typesafe_client.kit.settings import read_toml
 
-from ._digest import digest
+from ._digest import digest_of
 from ._errors import GateError, NoGateError
 
-KINDS = ("file", "changed", "url", "text", "command")  # Each is a module in `_sources`.
-ON_DISK = ("file", "changed")
 MAX_SKIPS = 4
 SEAL = "made_by_model"
 
+# Each kind of source is a module in `_sources`. Here it has the gate-wide settings that it takes.
+KINDS = {
+    "file": ("mask", "match", "drop", "select", "due"),
+    "log": ("mask", "match", "drop"),
+    "changed": ("mask", "ignore", "gitignore"),
+    "git": ("mask",),
+    "pending": ("mask", "match", "drop", "select"),
+    "url": ("mask", "match", "drop", "select", "due"),
+    "text": ("due",),  # A date in fixed text is a deadline, never noise to mask.
+    "command": ("mask", "match", "drop", "select", "due", "ok_status"),
+}
+ON_DISK = ("file", "log", "changed", "git", "pending")
+PATH_KEYS = (*ON_DISK, "cwd", "within")
+
+_GATE_WIDE = {name for names in KINDS.values() for name in names}
+_LISTS = ("mask", "match", "drop", "ignore", "ok_status")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 class Source(NamedTuple):
+    """One thing that the job reads. `gate.schema.json` describes the options."""
+
     kind: str
     target: str  # a path, a URL, the text, or a command line
+    id: str  # names what is read and how, so that a mark is only ever compared with its like
     tail: int | None = None
     mask: tuple[str, ...] = ()
+    match: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    select: str | None = None
+    due: bool = False
     ignore: tuple[str, ...] = ()
+    gitignore: bool = False
+    ok_status: tuple[int, ...] = ()
     written_by_job: bool = False
     cwd: str = "."
     within: str | None = None
 
     @property
-    def id(self) -> str:
-        """Names what is read and how, so that a mark is only ever compared with its like."""
-        return digest(json.dumps([self.kind, self.target, self.tail, self.mask, self.ignore]))
-
-    @property
     def label(self) -> str:
+        """What messages and the snapshot call it."""
         return "text" if self.kind == "text" else self.target
 
 
 class Definition(NamedTuple):
+    """A gate's sources and settings. `gate.schema.json` describes the settings."""
+
+    name: str
     folder: Path  # Relative paths start here.
-    digest: str
+    digest: str  # Comments, layout and the order of settings make no difference to it.
     sources: tuple[Source, ...]
     question: str | None = None
     skip_below: float = 0.2
+    snapshot_chars: int = 6000
     max_skips: int = MAX_SKIPS
-    max_age: float | None = None  # seconds
+    max_age: float | None = None  # seconds, like the next two
     timeout: float = 5
+    job_timeout: float | None = None
+    failure_pattern: str | None = None
     shadow: bool = False
     idle_pattern: str | None = None
     idle_status: int | None = None
@@ -59,11 +84,15 @@ class Definition(NamedTuple):
     model: str | None = None
     made_by_model: bool = False  # and not edited by anyone else since
 
+    def locate(self, source: Source) -> str:
+        """The path of a source on disk, as it opens from any folder. Links are left as they are."""
+        return os.path.normpath(self.folder / os.path.expanduser(source.target))
+
     @property
     def trial(self) -> str:
         """Runs in shadow mode can be pooled for as long as this stays the same."""
         asked = [self.question, self.backend, self.base_url, self.model]
-        return digest(json.dumps([*asked, *sorted(source.id for source in self.sources)]))[:8]
+        return digest_of([*asked, *sorted(source.id for source in self.sources)])[:8]
 
 
 def load(path: Path, *, known_good: str | None = None) -> Definition:
@@ -76,10 +105,11 @@ def load(path: Path, *, known_good: str | None = None) -> Definition:
         raise NoGateError(f"there is no gate {path.stem} in {path.parent}: see `cron-gate define`")
     if digest_of(content) != known_good:
         validate(content, str(path))
-    return parse(content, path.parent)
+    return parse(content, path)
 
 
 def validate(content: Mapping[str, Any], where: str) -> None:
+    """Raises GateError, which starts with `where`, if `content` is not a definition."""
     from typesafe_client.kit import schemas
 
     if problem := schemas.problem(content, schemas.load("cron_gate", "gate")):
@@ -91,36 +121,70 @@ def validate(content: Mapping[str, Any], where: str) -> None:
             raise GateError(f"{where}: {name} must be a number")
 
 
-def digest_of(content: Mapping[str, Any]) -> str:
-    """Comments, layout and the order of settings make no difference to it."""
-    return digest(json.dumps(content, sort_keys=True, default=repr))
+def parse(content: Mapping[str, Any], path: Path) -> Definition:
+    """The definition in `content`, which has passed the schema and belongs at `path`."""
+    settings = {k: v for k, v in content.items() if k not in (*_GATE_WIDE, "version")}
+    settings["sources"] = tuple(_source(entry, content) for entry in content["sources"])
+    settings[SEAL] = SEAL in content and content[SEAL] == seal_of(content)
+    for name in {"max_age", "job_timeout"}.intersection(content):
+        spans = re.findall(r"([\d.]+) ?([smhdw])", content[name].lower())
+        settings[name] = sum(float(count) * _SECONDS[unit] for count, unit in spans)
+    if "snapshot_chars" in content:  # To JSON Schema, 900.0 is an integer.
+        settings["snapshot_chars"] = int(content["snapshot_chars"])
+    return Definition(path.stem, path.parent, digest_of(content), **settings)
 
 
 def seal_of(content: Mapping[str, Any]) -> str:
+    """What `made_by_model` holds for as long as no one else has edited the definition."""
     return digest_of({k: v for k, v in content.items() if k not in (SEAL, "version")})
 
 
-def kind_of(entry: Mapping[str, Any]) -> str | None:
-    return next((kind for kind in KINDS if kind in entry), None)
-
-
-def parse(content: Mapping[str, Any], folder: Path) -> Definition:
-    """The definition in `content`, which has passed the schema."""
-    settings = {k: v for k, v in content.items() if k not in ("mask", "ignore", "version")}
-    settings["sources"] = tuple(_source(entry, content) for entry in content["sources"])
-    settings[SEAL] = SEAL in content and content[SEAL] == seal_of(content)
-    if "max_age" in content:
-        spans = re.findall(r"([\d.]+) ?([smhdw])", content["max_age"].lower())
-        settings["max_age"] = sum(float(count) * _SECONDS[unit] for count, unit in spans)
-    return Definition(folder, digest_of(content), **settings)
+def kind_of(entry: Mapping[str, Any]) -> str:
+    """The kind of a [[sources]] table; empty if it has none."""
+    return next((kind for kind in KINDS if kind in entry), "")
 
 
 def _source(entry: Mapping[str, Any], gate: Mapping[str, Any]) -> Source:
-    kind, options = str(kind_of(entry)), dict(entry)
-    target = options.pop(kind)
-    shared = {} if kind == "text" else gate  # A date in fixed text is a deadline, never noise.
-    for name in ("mask", "ignore"):
-        options[name] = (*shared.get(name, ()), *entry.get(name, ()))
+    kind = kind_of(entry)
+    shared = {name: gate[name] for name in KINDS[kind] if _reaches(name, entry, gate)}
+    options = shared | dict(entry)
+    words = options.pop(kind)
+    target = words if isinstance(words, str) else shlex.join(words)
+    for name in _LISTS:
+        options[name] = (*_listed(shared.get(name, [])), *_listed(entry.get(name, [])))
     if "tail" in options:
-        options["tail"] = int(options["tail"])  # To JSON Schema, 900.0 is an integer.
-    return Source(kind, target if isinstance(target, str) else shlex.join(target), **options)
+        options["tail"] = int(options["tail"])
+    # Stored marks go by this, so an option that a source does not use must leave it as it was.
+    ignore = [] if kind == "text" else [*gate.get("ignore", []), *entry.get("ignore", [])]
+    identity = [kind, target, options.get("tail"), options["mask"], ignore]
+    identity += [
+        [n, options[n]] for n in ("match", "drop", "select", "gitignore") if options.get(n)
+    ]
+    if options.get("cwd") and _has_twin(entry, gate["sources"]):
+        identity.append(options["cwd"])
+    return Source(kind, target, digest_of(identity), **options)
+
+
+def _reaches(setting: str, entry: Mapping[str, Any], gate: Mapping[str, Any]) -> bool:
+    """Whether a gate-wide setting is meant for this source.
+
+    A filter for the log must not empty the queue beside it, nor `select` break on the notes
+    beside a JSON page. So these reach such a source only if there is no likelier one.
+    """
+
+    def is_likely(entry: Mapping[str, Any]) -> bool:
+        kind = kind_of(entry)
+        if setting == "select" and kind in ON_DISK:
+            return setting in KINDS[kind] and entry[kind].lower().endswith(".json")
+        return setting in KINDS[kind] and (kind != "pending" or setting == "mask")
+
+    return setting in gate and (is_likely(entry) or not any(map(is_likely, gate["sources"])))
+
+
+def _has_twin(entry: Mapping[str, Any], entries: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether the same command is also run in another folder."""
+    return sum(other.get("command") == entry["command"] for other in entries) > 1
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]

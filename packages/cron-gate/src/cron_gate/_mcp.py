@@ -11,7 +11,7 @@ from typing import Any
 from typesafe_client.kit import mcp, schemas
 from typesafe_client.kit.settings import read_toml
 
-from . import __version__, _definition
+from . import __version__, _definition, _tick
 from ._define import define
 from ._definition import ON_DISK, SEAL, Definition, kind_of
 from ._errors import GateError, NoGateError
@@ -20,11 +20,13 @@ from ._storage import Home, Store
 
 
 def serve(root: Path | None, *, allow_url: bool) -> None:
+    """Serve `tools` over stdio until it closes."""
     mcp.serve("cron-gate", __version__, tools(root, allow_url=allow_url), errors=(GateError,))
 
 
 def tools(root: Path | None, *, allow_url: bool) -> list[mcp.Tool]:
-    calls = _Calls(root.resolve() if root else _default_root(), allow_url)
+    """The tools, whose gates may read inside `root` and, with `allow_url`, this machine's pages."""
+    calls = _Calls(mcp.Root(root), allow_url)
     return [
         mcp.Tool(
             name,
@@ -32,18 +34,12 @@ def tools(root: Path | None, *, allow_url: bool) -> list[mcp.Tool]:
             getattr(calls, name),
             read_only=name == "status",
         )
-        for name in ("define", "check", "failed", "status", "forget")
+        for name in ("define", "check", "done", "failed", "status", "forget")
     ]
 
 
-def _default_root() -> Path | None:
-    """Hosts often start a server in the home folder or in /, which the user never chose."""
-    here, home = Path.cwd().resolve(), Path(os.path.realpath(os.path.expanduser("~")))
-    return None if here == here.parent or home.is_relative_to(here) else here
-
-
 class _Calls:
-    def __init__(self, root: Path | None, allow_url: bool) -> None:
+    def __init__(self, root: mcp.Root, allow_url: bool) -> None:
         self._root = root
         self._allow_url = allow_url
         self._gates = Gates()
@@ -55,23 +51,29 @@ class _Calls:
         clear: Sequence[str] = (),
         **settings: Any,
     ) -> dict[str, Any]:
-        path = _path(name)
-        if os.path.lexists(path):
+        store = _store(name)
+        if os.path.lexists(store.definition):
             self._ensure_ours(name)
         confined = [self._confined(entry) for entry in sources]
-        defined = define(path, settings, confined, clear=clear, by_model=True)
+        defined = define(store, settings, confined, clear=clear, by_model=True)
         return {"gate": name, "warnings": list(defined.warnings)}
 
     def check(self, name: str, dry_run: bool = False) -> dict[str, Any]:
         gate = _made_by_model(name)
         if gate and (problem := self._beyond_limits(gate)):
             raise GateError(f"{problem}. Nothing was checked, so do the work.")
-        # A wake would use up the change that the user's scheduled job is waiting for.
-        dry_run = dry_run or _is_kept_by_run(name)
-        decision = self._gates.check(name, dry_run=dry_run).to_json()
+        mode = _tick.Mode.MODEL if not dry_run and _is_driven_by_model(name) else _tick.Mode.DRY_RUN
+        decision = _tick.check(_store(name), mode).to_json()
         if gate is None:  # The user's sources, and so their names, may lie outside the root.
-            del decision["changed"], decision["detail"]
+            return {key: decision[key] for key in ("gate", "wake", "reason", "probability")}
         return decision
+
+    def done(self, name: str) -> dict[str, Any]:
+        self._ensure_exists(name)
+        if recorded := _is_driven_by_model(name):
+            self._ensure_ours(name)
+            self._gates.done(name)
+        return {"gate": name, "recorded": recorded}
 
     def failed(self, name: str) -> dict[str, Any]:
         self._gates.failed(name)
@@ -84,16 +86,19 @@ class _Calls:
         for status in found:
             gate = _made_by_model(status["gate"])
             if gate and not self._beyond_limits(gate):
-                content = read_toml(_path(status["gate"]))
+                content = read_toml(_store(status["gate"]).definition)
                 status["definition"] = {k: v for k, v in content.items() if k != SEAL}
         return {"gates": found}
 
     def forget(self, name: str) -> dict[str, Any]:
-        if not os.path.lexists(_path(name)):
-            raise NoGateError(f"there is no gate {name}: call status to list them")
+        self._ensure_exists(name)
         self._ensure_ours(name)
         self._gates.forget(name)
         return {"gate": name, "forgotten": True}
+
+    def _ensure_exists(self, name: str) -> None:
+        if not os.path.lexists(_store(name).definition):
+            raise NoGateError(f"there is no gate {name}: call status to list them")
 
     def _ensure_ours(self, name: str) -> None:
         gate = _made_by_model(name)
@@ -108,7 +113,7 @@ class _Calls:
     def _beyond_limits(self, gate: Definition) -> str | None:
         """A server that was allowed more may have made the gate."""
         for source in gate.sources:
-            inside = self._root and Path(source.within or "").is_relative_to(self._root)
+            inside = source.within and self._root.holds(source.within)
             if source.kind in ON_DISK and not inside:
                 return "this gate reads outside this server's root folder"
             if source.kind == "url" and not self._allow_url:
@@ -124,32 +129,25 @@ class _Calls:
         kind = kind_of(entry)
         if kind not in ON_DISK:
             return entry
-        if self._root is None:
-            raise GateError(
-                "the server was started in the home folder or above it, so it reads no files: "
-                "ask the user to start it with --root FOLDER"
-            )
-        path = os.path.abspath(self._root / os.path.expanduser(entry[kind]))
-        if not Path(os.path.realpath(path)).is_relative_to(self._root):
-            raise GateError(f"{entry[kind]} is outside {self._root}: choose a path inside it")
         # Checked again at every tick, since a link can be made to lead elsewhere.
-        return {**entry, kind: path, "within": str(self._root)}
+        return {**entry, kind: self._root.confine(entry[kind]), "within": str(self._root.folder)}
 
 
-def _path(name: str) -> Path:
-    return Store(Home(None), name).definition
+def _store(name: str) -> Store:
+    return Store(Home(None), name)
 
 
-def _is_kept_by_run(name: str) -> bool:
+def _is_driven_by_model(name: str) -> bool:
+    """Otherwise a recorded wake would use up the run that a scheduler's job is waiting for."""
     try:
-        return Store(Home(None), name).load().is_kept_by_run
-    except (GateError, OSError):
+        return _store(name).load().driver != "scheduler" and _made_by_model(name) is not None
+    except GateError:
         return False
 
 
 def _made_by_model(name: str) -> Definition | None:
     try:
-        gate = _definition.load(_path(name))
+        gate = _definition.load(_store(name).definition)
     except GateError:
         return None
     return gate if gate.made_by_model else None

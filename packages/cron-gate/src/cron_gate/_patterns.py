@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ._errors import SourceError
 
 if TYPE_CHECKING:
+    import jmespath
     import regex
 
 SECONDS = 1.0
@@ -19,6 +21,7 @@ _COUNT = re.compile(r"(\)?)\{(\d+)[,}]")
 
 @lru_cache(maxsize=256)
 def compiled(pattern: str) -> "regex.Pattern[str]":
+    """Raises SourceError. `^` and `$` match at each line."""
     import regex
 
     # Compiling has no time limit, and unrolls counted repeats, nested ones many times over.
@@ -32,33 +35,69 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
         raise SourceError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
-def without(patterns: Sequence[str], text: str) -> str:
-    """`text` less every match."""
+def without(patterns: Sequence[str], text: str, *, keep_lines: bool = False) -> str:
+    """`text` less every match. With `keep_lines`, a match leaves its line breaks behind."""
     for pattern in patterns:
-        try:
-            text = compiled(pattern).sub("", text, timeout=SECONDS, concurrent=True)
-        except (TimeoutError, MemoryError):
-            raise SourceError(
-                f"the pattern {pattern!r} took more than {SECONDS:g} s: simplify it"
-            ) from None
+        with _in_time(pattern) as finder:
+            left = _line_breaks if keep_lines else ""
+            text = finder.sub(left, text, timeout=SECONDS, concurrent=True)
     return text
 
 
-def globs(patterns: Sequence[str]) -> Callable[[str], bool] | None:
-    """A test of paths against lines of a .gitignore; None if there are none."""
-    if not patterns:
-        return None
-    from pathspec import GitIgnoreSpec
+def matches(patterns: Sequence[str], text: str) -> list[str]:
+    """All that the patterns match in `text`."""
+    every = []
+    for pattern in patterns:
+        with _in_time(pattern) as finder:
+            every += [match[0] for match in finder.finditer(text, timeout=SECONDS)]
+    return every
 
-    try:
-        return GitIgnoreSpec.from_lines(line.removeprefix("./") for line in patterns).match_file
-    except (ValueError, re.error) as error:
-        raise SourceError(f"an ignore pattern can't be used: {error}") from None
+
+def matching(patterns: Sequence[str], lines: Sequence[str]) -> set[int]:
+    """The indexes of the lines in which any of the patterns is found."""
+    indexes = set()
+    for pattern in patterns:
+        with _in_time(pattern) as finder:
+            search = finder.search
+            indexes |= {n for n, line in enumerate(lines) if search(line, timeout=SECONDS)}
+    return indexes
 
 
 def found(pattern: str, text: str) -> bool | None:
     """Whether `text` holds a match; None if the pattern is broken or too slow to tell."""
     try:
-        return compiled(pattern).search(text, timeout=SECONDS) is not None
-    except (SourceError, TimeoutError, MemoryError):
+        return bool(matching([pattern], [text]))
+    except SourceError:
         return None
+
+
+def expression(text: str) -> "jmespath.parser.ParsedResult":
+    """A JMESPath expression. Raises SourceError."""
+    import jmespath
+
+    try:
+        return jmespath.compile(text)
+    except (ValueError, RecursionError):
+        raise SourceError(f"{text!r} is not a JMESPath expression, as `items[].id` is") from None
+
+
+def select(text: str, value: object) -> object:
+    """The part of a JSON value that a JMESPath expression picks. Raises SourceError."""
+    try:
+        return expression(text).search(value)
+    except (ValueError, TypeError, RecursionError) as error:  # Its message may quote the data.
+        raise SourceError(f"{text!r} does not fit this JSON ({type(error).__name__})") from None
+
+
+@contextmanager
+def _in_time(pattern: str) -> Iterator["regex.Pattern[str]"]:
+    try:
+        yield compiled(pattern)
+    except (TimeoutError, MemoryError):
+        raise SourceError(
+            f"the pattern {pattern!r} took more than {SECONDS:g} s: simplify it"
+        ) from None
+
+
+def _line_breaks(match: "regex.Match[str]") -> str:
+    return "\n" * match[0].count("\n")

@@ -14,8 +14,8 @@ from typing import NoReturn
 
 from .. import __version__
 from .._decision import Decision, Reason
-from .._gates import Gates, run_unrecorded
-from .._tick import masked
+from .._gates import Gates
+from .._tick import record
 
 SKIP = 3
 
@@ -48,18 +48,20 @@ class _Parser(argparse.ArgumentParser):
 
 
 def check(arguments: Sequence[str]) -> int:
+    """`cron-gate check`. Returns its exit status."""
     parser = _Parser(
         "check",
-        "NAME [--dry-run] [--json]",
-        "A wake counts as a successful run: if the job then fails, say so with\n"
-        "`cron-gate failed NAME`. Any trouble wakes, a mistake in these arguments too.",
+        "NAME [--dry-run] [--force] [--json]",
+        "A wake counts as a successful run. When the job ends, say `cron-gate done NAME`\n"
+        "or `cron-gate failed NAME`. Any trouble wakes, a mistake in these arguments too.",
         "cron-gate check heartbeat; [ $? -eq 3 ] || my-agent || cron-gate failed heartbeat",
     )
     parser.add_argument("--dry-run", action="store_true", help="record nothing")
+    parser.add_argument("--force", action="store_true", help="wake without asking")
     parser.add_argument("--json", action="store_true", help="print JSON")
     try:
         options = parser.parse_args(arguments)
-        decision = Gates().check(options.name, dry_run=options.dry_run)
+        decision = Gates().check(options.name, dry_run=options.dry_run, force=options.force)
     except Exception as error:
         decision = _failing_open(arguments, error)
         _say(2, str(decision))
@@ -68,11 +70,12 @@ def check(arguments: Sequence[str]) -> int:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """`cron-gate run`. Returns its exit status."""
     parser = _Parser(
         "run",
         "NAME [--force] -- COMMAND...",
         "Exits with the job's status, or silently with 0 on a skip. The job finds\n"
-        "CRON_GATE_REASON and CRON_GATE_CHANGED in its environment.",
+        "CRON_GATE_REASON, CRON_GATE_CHANGED and CRON_GATE_NEW in its environment.",
         'cron-gate run heartbeat -- my-agent --prompt "work through the queue"',
     )
     parser.add_argument("--force", action="store_true", help="run without asking")
@@ -109,7 +112,9 @@ def run(arguments: Sequence[str]) -> int:
         if told:  # The job may have run, and must not run twice.
             raise
         tell(_failing_open(own, error))
-        result = run_unrecorded(command, told[0])
+        from .._run import run_ungated
+
+        result = run_ungated(command, told[0])
     if result.problem:
         _say(2, f"cron-gate {result.decision.gate}: {result.problem}")
     return result.status
@@ -118,7 +123,7 @@ def run(arguments: Sequence[str]) -> int:
 def _failing_open(arguments: Sequence[str], error: Exception) -> Decision:
     name = next((word for word in arguments if not word.startswith("-")), "")
     if isinstance(error, _UsageError):
-        return masked(Decision(name, Reason.USAGE_ERROR, str(error)))
+        return Decision(name, Reason.USAGE_ERROR, record.safe(str(error)))
     return Decision(name, Reason.BUG, type(error).__name__)
 
 

@@ -1,18 +1,27 @@
-"""Replay the runs of shadow mode at each threshold, to see what it would save and miss."""
+"""Replay a gate's log, to see what another threshold or cap would save and miss."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from .. import _definition
 from .._decision import Reason
 from .._definition import Definition
+from .._storage import Store
+from .._storage.state import State
+from .status import seconds_saved
 
 THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
+CAPS = (4, 11, 23, 95)  # With hourly ticks, a run every 5, 12, 24 or 96 hours.
 ENOUGH = 10  # idle runs, and useful ones
+
+_QUIET = (Reason.UNCHANGED, Reason.JUDGED_IDLE, Reason.SHADOW, Reason.MAX_SKIPS)
 
 
 @dataclass(frozen=True)
 class Point:
+    """One tick of the timeline."""
+
     time: str
     reason: str
     wake: bool
@@ -21,34 +30,69 @@ class Point:
     outcome: str | None = None  # "idle", "useful" or "failed", where it is known
 
     def would_skip(self, threshold: float | None) -> bool:
+        """Whether this tick of shadow mode would skip. A gate with no question has no threshold."""
         if threshold is None:
             return self.probability is None and self.reason in (Reason.SHADOW, Reason.MAX_SKIPS)
         return self.probability is not None and self.probability < threshold
 
 
 @dataclass(frozen=True)
-class Row:
+class Threshold:
+    """What one `skip_below` would have made of the runs in shadow mode."""
+
     threshold: float | None  # None for a gate with no question
     saved: int  # idle runs that would have been skipped
     missed: int  # useful ones
 
 
 @dataclass(frozen=True)
+class Cap:
+    """What one `max_skips` would have made of the ticks that found no work."""
+
+    max_skips: int
+    runs: int  # that it would have forced
+    saved: int  # how many fewer that is than under the gate's own
+    seconds_saved: float | None
+    delayed: int  # forced runs that proved useful, and that it would have put off
+
+
+@dataclass(frozen=True)
 class Report:
+    """What `cron-gate report` shows.
+
+    Attributes:
+        gate: its name.
+        timeline: the ticks that are still in the log.
+        idle: the runs in shadow mode that had nothing to do.
+        useful: those that had.
+        thresholds: what each `skip_below` would have done with them.
+        recommended: the best of those, if there is enough data and any is safe.
+        advice: the same in words.
+        seconds_saved: by all skips so far; None until an idle run has been timed.
+        caps: what each `max_skips` would have done.
+    """
+
     gate: str
     timeline: tuple[Point, ...]
     idle: int
     useful: int
-    thresholds: tuple[Row, ...]
+    thresholds: tuple[Threshold, ...]
     recommended: float | None
     advice: str
+    seconds_saved: float | None
+    caps: tuple[Cap, ...]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """What `report --json` prints."""
+        timeline = [dict(vars(point)) for point in self.timeline]  # asdict is slow for thousands.
+        return asdict(replace(self, timeline=())) | {"timeline": timeline}
 
 
-def report(name: str, gate: Definition, log: Iterable[Mapping[str, Any]]) -> Report:
-    timeline = _timeline(log, gate.trial)
+def report(store: Store) -> Report:
+    """Raises GateError."""
+    state = store.load()
+    gate = _definition.load(store.definition, known_good=state.valid_definition)
+    timeline = _timeline(reversed(list(store.entries())), gate.trial)
     sample = [point for point in timeline if point.shadow]
     decided = [p for p in sample if p.probability is not None] if gate.question else sample
     idle, useful = (sum(p.outcome == kind for p in decided) for kind in ("idle", "useful"))
@@ -67,7 +111,17 @@ def report(name: str, gate: Definition, log: Iterable[Mapping[str, Any]]) -> Rep
         )
     else:
         recommended, advice = _recommend(rows, sample, useful)
-    return Report(name, tuple(timeline), idle, useful, tuple(rows), recommended, advice)
+    return Report(
+        gate=gate.name,
+        timeline=tuple(timeline),
+        idle=idle,
+        useful=useful,
+        thresholds=tuple(rows),
+        recommended=recommended,
+        advice=advice,
+        seconds_saved=seconds_saved(state),
+        caps=tuple(_caps(gate, state, timeline)),
+    )
 
 
 def _timeline(log: Iterable[Mapping[str, Any]], trial: str) -> list[Point]:
@@ -85,17 +139,38 @@ def _timeline(log: Iterable[Mapping[str, Any]], trial: str) -> list[Point]:
     return points
 
 
-def _replay(sample: Sequence[Point], threshold: float | None, max_skips: int) -> Row:
+def _replay(sample: Sequence[Point], threshold: float | None, max_skips: int) -> Threshold:
     skipped, streak = [], 0
     for point in sample:
         streak = streak + 1 if point.would_skip(threshold) and streak < max_skips else 0
         if streak:
             skipped.append(point.outcome)
-    return Row(threshold, skipped.count("idle"), skipped.count("useful"))
+    return Threshold(threshold, skipped.count("idle"), skipped.count("useful"))
+
+
+def _caps(gate: Definition, state: State, timeline: Sequence[Point]) -> Iterator[Cap]:
+    own = _forced(timeline, gate.max_skips)
+    useful = {n for n in own if timeline[n].outcome == "useful"}
+    for cap in sorted({*CAPS, gate.max_skips}):
+        forced = _forced(timeline, cap)
+        saved = len(own) - len(forced)
+        yield Cap(cap, len(forced), saved, seconds_saved(state, saved), len(useful - forced))
+
+
+def _forced(timeline: Sequence[Point], max_skips: int) -> set[int]:
+    """The ticks that only the cap would wake."""
+    forced, streak = set(), 0
+    for number, point in enumerate(timeline):
+        if point.reason != Reason.STILL_RUNNING:
+            streak = streak + 1 if point.reason in _QUIET else 0
+        if streak > max_skips:
+            forced.add(number)
+            streak = 0
+    return forced
 
 
 def _recommend(
-    rows: Sequence[Row], sample: Sequence[Point], useful: int
+    rows: Sequence[Threshold], sample: Sequence[Point], useful: int
 ) -> tuple[float | None, str]:
     # A useful run that only `max_skips` rescued was luck, and counts against a threshold.
     safe = [

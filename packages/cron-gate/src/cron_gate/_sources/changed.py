@@ -1,19 +1,16 @@
 """`changed`: whether a file or a whole tree differs in content. Only names are ever sent."""
 
-import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from typesafe_client.kit.text import one_line
-
 from .._definition import Source
 from .._errors import IndexingError
 from .._storage.state import Mark
 from . import index
-from .base import SNAPSHOT_CHARS, Context, Excerpt, make_absolute
+from .base import Context, Excerpt, Line, differs, make_absolute
 from .walk import Walk
 
 
@@ -27,7 +24,7 @@ def read(source: Source, context: Context) -> "Tree":
     walk = Walk(source, context, known)
     finished = walk.run()
     found = walk.found if finished else known | walk.found
-    tree = Tree(source, walk.is_folder, found, trees)
+    tree = Tree(source, context, walk.is_folder, found)
     if not context.dry_run:
         # These only save time and give names, so a tick can do without them.
         with suppress(OSError):
@@ -41,41 +38,45 @@ def read(source: Source, context: Context) -> "Tree":
 
 
 class Tree:
+    """The reading of a folder, or of one file, whose index is `found`."""
+
     modified: float | None = None
 
-    def __init__(self, source: Source, is_folder: bool, found: index.Index, trees: Path) -> None:
+    def __init__(
+        self, source: Source, context: Context, is_folder: bool, found: index.Index
+    ) -> None:
         self.mark: Mark = {"digest": index.digest_of(found)}
         self._source = source
+        self._context = context
         self._is_folder = is_folder
         self._found = found
-        self._trees = trees
+        self._compared: dict[str, list[tuple[str, str]]] = {}
 
     def listing(self, mark: Mark) -> Path:
-        """Where the index that `mark` stands for is kept, for as long as a baseline holds it."""
-        return self._trees / f"{mark['digest']}.json"
+        """Where the index that `mark` stands for is kept, for as long as the state holds it."""
+        return self._context.store.trees / f"{mark['digest']}.json"
 
     def changes(self, old: Mark | None) -> Sequence[str]:
-        differences = self._differences(old) if self._is_folder else None
-        if not differences:
-            return [self._source.label]
-        return [os.path.normpath(f"{self._source.target}/{path}") for path, _ in differences]
+        if not differs(old, self.mark):
+            return []
+        top = self._context.gate.locate(self._source)
+        paths = [path for path, _ in self._differences(old)] if self._is_folder else []
+        return [os.path.normpath(os.path.join(top, path)) for path in paths or [""]]
 
     def excerpt(self, old: Mark | None) -> Excerpt:
-        from typesafe_client.kit.redact import redact
+        if not differs(old, self.mark):
+            return Excerpt(is_paths=True)
+        raw = [f"{how} {path}".replace("\n", " ") for path, how in self._differences(old)]
+        lines = [Line(text, place) for place, text in enumerate(raw)]
+        gap = "" if raw else "it is not known which of its files changed"
+        return Excerpt(raw, lines, gap=gap, is_paths=True)
 
-        differences = self._differences(old)
-        if differences is None:
-            return Excerpt("(there is no earlier listing)", whole=False, fresh=math.inf)
-        if not differences and old != self.mark:
-            return Excerpt("(it changed, and changed back)", whole=False, fresh=math.inf)
-        last = differences[-SNAPSHOT_CHARS // 8 :]
-        text = "\n".join(f"{how} {one_line(path)}" for path, how in last)
-        text = redact(text) or "(no file was added, edited or removed)"
-        whole = last == differences
-        return Excerpt(text, whole=whole, fresh=len(text) if whole else math.inf)
-
-    def _differences(self, old: Mark | None) -> list[tuple[str, str]] | None:
-        if old == self.mark:
+    def _differences(self, old: Mark | None) -> list[tuple[str, str]]:
+        if old is None:
             return []
-        before = index.load(self.listing(old)) if old else None
-        return None if before is None else index.differences(before, self._found)
+        if old["digest"] not in self._compared:
+            before = index.load(self.listing(old))
+            self._compared[old["digest"]] = (
+                index.differences(before, self._found) if before is not None else []
+            )
+        return self._compared[old["digest"]]

@@ -35,10 +35,10 @@ def prepare(entry: dict[str, Any]) -> list[str]:
 
 def read(source: Source, context: Context) -> Document:
     words = _split(source.target)
-    cwd = str(context.path(source.cwd))
+    cwd = context.path(source.cwd)
     status, output = capture(words, cwd=cwd, limit=context.limit, max_bytes=MAX_BYTES)
-    if status:
-        raise SourceError(f"it exited with status {status}")
+    if status not in (0, *source.ok_status):
+        raise SourceError(f"it exited with status {status}; if that is no error, set ok_status")
     named = " ".join(words[1:]).replace("=", " ").split()
     return Document(source, context, as_text(output), origins=named)
 

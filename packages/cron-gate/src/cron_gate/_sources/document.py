@@ -1,48 +1,38 @@
-"""A source that is one text: how it is compared, and what of it the judge may see."""
+"""A source that is one text. Only hashes of it are kept: of the whole, and of each line."""
 
-import math
-import operator
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
-from hashlib import sha256
-from itertools import takewhile
-from pathlib import PurePath
+import json
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from typesafe_client.kit.files import write_whole
+from typesafe_client.kit.text import one_line
 
 from .. import _patterns
-from .._definition import Source
+from .._definition import ON_DISK, Source
 from .._digest import digest
 from .._errors import SourceError
 from .._storage.state import Mark
-from .base import SNAPSHOT_CHARS, Context, Excerpt
+from .base import Context, Excerpt, differs, split_lines
 
-_STEP = 32  # characters between anchors
-_REACH = 2 * SNAPSHOT_CHARS  # Masking shortens a text, so start with more than can be shown.
-_LOOK_BEHIND = 8000  # More than any secret, so that one which a cut would split is seen whole.
-_UNPRINTABLE = r"\x1b\[[0-9;?]*[A-Za-z]|[\x01-\x08\x0b-\x1f\x7f-\x9f]"
+MAX_LINES = 250_000  # Past this, no hashes are kept, and after a change every line is new.
 
-_KEY_FOLDERS = {".ssh", ".gnupg", ".aws", ".kube"}
-_KEY_FILES = """
-    .env* *.env *.env[!a-z]* env.bak *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* [._]netrc .pgpass .my.cnf .npmrc .pypirc .htpasswd
-    *credentials *credentials.json service?account*.json secrets.* keys.toml auth.json *.tfvars
-    token.txt token.json api?key api?key.txt
-"""
-
-
-def holds_keys(paths: Iterable[str]) -> bool:
-    return any(
-        _KEY_FOLDERS.intersection(path.parts)
-        or any(fnmatchcase(path.name, pattern) for pattern in _KEY_FILES.split())
-        for path in (PurePath(text.lower()) for text in paths)
-    )
+_HEADER = "version 1\n"
+_NEARBY = 8  # A repeated line is paired only with an old one this near to it in rank.
 
 
 class Document:
-    """
+    """The reading of a file, a page, a command's output or fixed text.
+
     Args:
         stamp: whatever else must be the same for the source to count as unchanged.
+        modified: when it was last written, if that is known.
         origins: the paths that the text may have come from, to tell whether it is a key file.
+        unread: why `text` is not all that should have been read, if it is not.
     """
 
     def __init__(
@@ -54,70 +44,157 @@ class Document:
         stamp: str = "",
         modified: float | None = None,
         origins: Sequence[str] = (),
+        unread: str = "",
     ) -> None:
         self.modified = modified
         self._source = source
-        self._text = text
+        self._context = context
+        self._as_read = text
+        self._text = _by_value(text, source)
         self._stamp = stamp
         self._origins = origins
-        self._steady = steady = _patterns.without(source.mask, text)
-        start, end = self._tail_start(steady), len(steady)
-        self.mark: Mark = {"digest": digest(f"{stamp} {end} {steady[start:]}")}
-        if context.gate.question:
-            anchors = [anchor for _, anchor in self._anchors(start, end)]
-            places = {"start": start, "end": end, "anchors": anchors}
-            self.mark = {**self.mark, **places, "masked": _masked_digest(steady)}
+        self.unread = unread
+        if source.match or source.drop:
+            compared = "\n".join(line.text for line in self.whole.lines)
+        else:
+            compared = _patterns.without(source.mask, self._text)
+        self.mark: Mark = {
+            "digest": self._digest(compared),
+            "lines": digest(compared),
+            "stamp": stamp,
+        }
+        path = self._hashes_path(self.mark)
+        if not (context.dry_run or path.exists() or self._text.count("\n") > MAX_LINES):
+            with suppress(OSError):  # Without them, every line is new.
+                write_whole(path, (_HEADER + " ".join(self._hashes)).encode(), durable=False)
+
+    @cached_property
+    def whole(self) -> Excerpt:
+        """Every line that is compared."""
+        return Excerpt.of(self._source, split_lines(self._text))
 
     def changes(self, old: Mark | None) -> Sequence[str]:
-        return [self._source.label]
+        if not self._differs(old):
+            return []
+        if self._source.kind in ON_DISK:
+            return [self._context.gate.locate(self._source)]
+        from typesafe_client.kit.redact import redact
+
+        return [
+            one_line(redact(self._source.label))[:500]
+        ]  # A URL or a command line may hold a token.
 
     def excerpt(self, old: Mark | None) -> Excerpt:
-        if holds_keys(self._origins):
-            return Excerpt("(not sent: it may hold keys)", whole=False, fresh=math.inf)
-        start = self._tail_start(self._text)
-        cut = max(start, len(self._text) - _REACH)
-        before, after = self._text[max(0, cut - _LOOK_BEHIND) : cut], self._text[cut:]
-        if "\0" in after:  # The judge could not read it, nor could secrets be found in it.
-            raise SourceError(f"{self._source.label} is not UTF-8 text: save it as UTF-8")
-        # Secrets go first: a cut or a mask could leave a piece of one that matches no pattern.
-        safe = _sendable(before + after)
-        behind = sum(takewhile(bool, map(operator.eq, safe, _sendable(before))))
-        text = _patterns.without(self._source.mask, safe[behind:])
-        if old and self.mark["masked"] and old.get("masked") == self.mark["masked"]:
-            return Excerpt(text, whole=False, fresh=math.inf)
-        fresh = self._steady[self._same_until(old) :]
-        return Excerpt(
-            text, cut == start, len(_sendable(fresh)) if len(fresh) <= _REACH else math.inf
+        from typesafe_client.kit.redact import is_secret_file
+
+        new, removed, gap = set[int](), 0, self.unread
+        if self._differs(old):
+            new, removed = self._compare(old)
+            if old and old.get("outdated"):  # What the job removed, and is back, is new too.
+                new |= self._compare(old["outdated"])[0]
+            if old and old.get("stamp", self._stamp) != self._stamp:
+                gap = gap or "it was replaced, or has grown past the part that was compared"
+            elif not (new or removed):
+                gap = gap or "it changed, though none of its lines did"
+        return self.whole._replace(
+            lines=[line._replace(new=n in new) for n, line in enumerate(self.whole.lines)],
+            removed=removed,
+            gap=gap,
+            is_document=True,
+            is_key_file=any(map(is_secret_file, self._origins)),
         )
 
-    def _tail_start(self, text: str) -> int:
-        return max(0, len(text) - self._source.tail) if self._source.tail else 0
+    def _differs(self, old: Mark | None) -> bool:
+        if old is None:
+            return True
+        if "lines" not in old:  # Version 1 of the state took JSON as it was written.
+            as_read = _patterns.without(self._source.mask, self._as_read)
+            return differs(old, {"digest": self._digest(as_read)})
+        # The digest covers only the tail. A judge must also hear of an edit before it.
+        before_tail = self._context.gate.question and old["lines"] != self.mark["lines"]
+        return differs(old, self.mark) or bool(before_tail)
 
-    def _anchors(self, start: int, end: int) -> Iterator[tuple[int, str]]:
-        """Hashes of ever longer beginnings of the text, which later show where it changed."""
-        running, done = sha256(self._stamp.encode()), start
-        for offset in reversed(range(end, max(start, end - SNAPSHOT_CHARS), -_STEP)):
-            running.update(self._steady[done:offset].encode(errors="surrogatepass"))
-            done = offset
-            yield offset, running.hexdigest()[:12]
+    def _digest(self, text: str) -> str:
+        return digest(f"{self._stamp} {len(text)} {text[-(self._source.tail or 0) :]}")
 
-    def _same_until(self, old: Mark | None) -> int:
-        same = self._tail_start(self._steady)
-        if old and "anchors" in old:
-            pairs = zip(self._anchors(old["start"], old["end"]), old["anchors"], strict=False)
-            same = max([same, *(offset for (offset, now), then in pairs if now == then)])
-        return same
+    @cached_property
+    def _hashes(self) -> list[str]:
+        return [digest(line.text)[:16] for line in self.whole.lines]
 
+    def _hashes_path(self, mark: Mark) -> Path:
+        return self._context.store.lines / str(mark["lines"])
 
-def _masked_digest(text: str) -> str | None:
-    """Of a text's end as it is sent, if that masks anything. An edit under a mask leaves it be."""
-    from typesafe_client.kit.redact import MASK
-
-    sent = _sendable(text[-_REACH - _LOOK_BEHIND :])[-SNAPSHOT_CHARS:]
-    return digest(sent) if MASK in sent else None
+    def _compare(self, old: object) -> tuple[set[int], int]:
+        """The indexes of the lines that `old` did not have, and how many of its own are gone."""
+        before: list[str] = []
+        if isinstance(old, dict) and "lines" in old:
+            with suppress(OSError, UnicodeError):
+                before = self._hashes_path(old).read_text("ascii").removeprefix(_HEADER).split()
+        kept = common_lines(before, self._hashes)
+        return set(range(len(self._hashes))) - kept, len(before) - len(kept)
 
 
-def _sendable(text: str) -> str:
-    from typesafe_client.kit.redact import redact
+def common_lines(before: Sequence[str], after: Sequence[str]) -> set[int]:
+    """The indexes in `after` of lines that `before` has too, in the same order.
 
-    return redact(re.sub(_UNPRINTABLE, "", text.encode(errors="replace").decode()))
+    This is Hunt and Szymanski's longest common subsequence, which takes n log n time where
+    difflib's can take n squared.
+    """
+    places = defaultdict(list)
+    for place, line in enumerate(before):
+        places[line].append(place)
+    ranks = Counter[str]()
+    ends: list[int] = []  # for each length, the first place in `before` where such a run ends
+    runs: list[Any] = [None]  # those runs, as linked lists of indexes in `after`
+    for index, line in enumerate(after):
+        rank = ranks[line]
+        ranks[line] += 1
+        for place in reversed(places[line][max(0, rank - _NEARBY) : rank + _NEARBY]):
+            length = bisect_left(ends, place)
+            if ends[length : length + 1] != [place]:
+                ends[length : length + 1] = [place]
+                runs[length + 1 : length + 2] = [(index, runs[length])]
+    indexes, run = set(), runs[-1]
+    while run:
+        index, run = run
+        indexes.add(index)
+    return indexes
+
+
+def _by_value(text: str, source: Source) -> str:
+    """JSON in one layout, so that only its values count. Other text stays as it is."""
+    if source.select:
+        return _laid_out(_selected(text, source.select))
+    # A tail, a filter and a mask were each written for the text as it is.
+    if text.lstrip().startswith(("{", "[")) and not (source.tail or source.match or source.drop):
+        with suppress(ValueError, RecursionError):
+            tidy = _laid_out(_parsed(text))
+            masked = [sorted(_patterns.matches(source.mask, each)) for each in (text, tidy)]
+            if masked[0] == masked[1]:
+                return tidy
+    return text
+
+
+def _selected(text: str, expression: str) -> object:
+    try:
+        value = _parsed(text)
+    except (ValueError, RecursionError) as error:
+        raise SourceError(f"`select` needs JSON, and this is not: {error}") from None
+    return _patterns.select(expression, value)
+
+
+def _parsed(text: str) -> object:
+    def number(literal: str) -> float:
+        value = float(literal)
+        return int(value) if value.is_integer() else value
+
+    def table(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        if len(members := dict(pairs)) < len(pairs):
+            raise ValueError("an object has the same key twice")
+        return members
+
+    return json.loads(text, parse_float=number, object_pairs_hook=table)
+
+
+def _laid_out(value: object) -> str:
+    return json.dumps(value, indent=1, sort_keys=True, ensure_ascii=False)

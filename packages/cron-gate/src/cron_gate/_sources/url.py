@@ -1,8 +1,11 @@
 """`url`: a page served by this machine. http.client knows no proxy and follows no redirect."""
 
+import gzip
 import http.client
+import io
 import ipaddress
 import string
+import zlib
 from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
@@ -16,6 +19,7 @@ from .document import Document
 
 MAX_REDIRECTS = 5
 
+_TOO_LARGE = f"the page is larger than the limit of {MAX_BYTES:,} bytes"
 _CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
 
 
@@ -68,9 +72,20 @@ def _body(response: http.client.HTTPResponse, limit: Deadline) -> bytes:
     while chunk := response.read1(1 << 16):
         body += chunk
         if len(body) > MAX_BYTES:
-            raise SourceError(f"the page is larger than the limit of {MAX_BYTES:,} bytes")
+            raise SourceError(_TOO_LARGE)
         if limit.expired:
             raise SourceError(f"no whole page within {limit.seconds:.3g} s")
     if response.length:
         raise SourceError("the page was cut short")
-    return bytes(body)
+    is_gzip = "gzip" in response.headers.get("Content-Encoding", "").lower()
+    return _unzipped(body) if is_gzip else bytes(body)
+
+
+def _unzipped(body: bytearray) -> bytes:
+    try:
+        page = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise SourceError("the page is not valid gzip") from None
+    if len(page) > MAX_BYTES:
+        raise SourceError(_TOO_LARGE)
+    return page

@@ -14,7 +14,8 @@ from .. import _patterns
 from .._definition import ON_DISK, Source
 from .._digest import digest
 from .._errors import SourceError
-from .base import Context, as_text, open_regular
+from . import ignore
+from .base import Context, as_text, open_regular, write_ahead_log
 from .index import EMPTY, Folder, Index
 
 MAX_ENTRIES = 1_000_000
@@ -25,6 +26,8 @@ _SETTLED_NS = 2_000_000_000
 
 
 class Walk:
+    """One pass over a `changed` source. `known` is the index that the last pass left."""
+
     def __init__(self, source: Source, context: Context, known: Index) -> None:
         self.found: Index = {}
         self._source = source
@@ -37,12 +40,19 @@ class Walk:
         self._entries = 0
         self._pending = [("", self._top)]
         self._covered = [Path(self._top)]
-        self._ignored = _patterns.globs(source.ignore)
+        self._ignored = ignore.matcher(source.ignore)
         # Neither the gate's own state nor what the job writes is news.
         self._left_out: defaultdict[str, set[str]] = defaultdict(lambda: {".git"})
         written = [s.target for s in context.gate.sources if s.written_by_job and s.kind in ON_DISK]
         for path in (os.path.realpath(context.store.home.states), *map(context.path, written)):
-            self._left_out[os.path.dirname(path)].add(os.path.basename(path))
+            folder, name = os.path.split(path)
+            self._left_out[folder] |= {name, f"{name}-wal", f"{name}-shm"}
+        if source.gitignore and self.is_folder:
+            from .git import ignored_paths
+
+            for path in ignored_paths(self._top, context):
+                folder, name = os.path.split(os.path.normpath(os.path.join(self._top, path)))
+                self._left_out[folder].add(name)
 
     def run(self) -> bool:
         """Fill `found`, and say whether there was time to finish."""
@@ -51,7 +61,10 @@ class Walk:
             status = os.stat(self._top)
             if not stat.S_ISREG(status.st_mode):
                 raise SourceError("it is neither a folder nor a regular file")
-            return self._hash("", folder, [_stamp(name, status)])
+            stamps = [_stamp(name, status)]
+            if wal := write_ahead_log(self._top):
+                stamps.append(_stamp(f"{name}-wal", wal))
+            return self._hash("", folder, stamps)
         while self._pending:
             label, folder = self._pending.pop()
             try:
@@ -69,7 +82,7 @@ class Walk:
         with _entries(folder) as entries:
             for entry in entries:
                 name = entry.name
-                if name in left_out or (ignored and ignored(label + name + _slash(entry))):
+                if name in left_out or (ignored and ignored(label + name, _is_folder(entry))):
                     continue
                 if entry.is_file(follow_symlinks=False):
                     stamps.append(_stamp(name, entry.stat()))
@@ -78,14 +91,16 @@ class Walk:
                 self._entries += 1
                 if self._entries > MAX_ENTRIES:
                     raise SourceError(f"it has more than {MAX_ENTRIES:,} files: ignore some")
-        return stamps + [self._other(label, folder, name) for name in sorted(others)]
+        return [*stamps, *filter(None, (self._other(label, folder, n) for n in sorted(others)))]
 
-    def _other(self, label: str, folder: str, name: str) -> str:
+    def _other(self, label: str, folder: str, name: str) -> str | None:
         """The stamp of a folder, link or special file. One that starts with = is not opened."""
         path = os.path.join(folder, name)
         mode = os.lstat(path).st_mode
         if stat.S_ISDIR(mode):
             self._pending.append((f"{label}{name}/", path))
+            if self._source.gitignore:  # To git, a folder is no more than the files in it.
+                return None
         if not stat.S_ISLNK(mode):
             return f"{name}/={stat.S_IFMT(mode)}"
         target = Path(os.path.realpath(path))
@@ -101,6 +116,8 @@ class Walk:
         return f"{name}/={os.readlink(path)}"
 
     def _hash(self, label: str, folder: str, stamps: list[str]) -> bool:
+        if self._source.gitignore and not stamps:
+            return True
         known = self._known.get(label, EMPTY)
         if known.stamps == "\0".join(stamps):
             self.found[label] = known
@@ -133,8 +150,8 @@ class Walk:
         return digest(data), settled
 
 
-def _slash(entry: os.DirEntry[str]) -> str:
-    return "/" if entry.is_dir(follow_symlinks=False) else ""
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False)
 
 
 def _stamp(name: str, status: os.stat_result) -> str:

@@ -1,10 +1,11 @@
 """One gate's files: where they are, and how its state is locked, read and written."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,25 @@ from typesafe_client.kit.files import locked, write_whole
 from typesafe_client.kit.folders import config_folder, state_folder
 from typesafe_client.kit.journal import Journal
 
-from .._definition import digest_of
+from .._digest import digest_of
 from .._errors import GateError, StateError
-from .._job.lock import JobLock
-from .clock import timestamp
 from .state import State
 
-VERSION = 1
+STATE_VERSION = 2
+LOG_VERSION = 1
 LOG_BYTES = 1 << 20
 LOCK_SECONDS = 5
 
 _NAME = re.compile(r"[a-z0-9_][a-z0-9_-]{0,39}")
+_STATE_READERS = {1: State.from_version_1, STATE_VERSION: State.from_json}
 
 
 class Home:
-    """Where every gate lives. Raises SettingsError if the user has no home folder."""
+    """Where every gate lives. Raises SettingsError if the user has no home folder.
+
+    Args:
+        folder: one folder for everything, or None for the user's own folders.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         config = folder or config_folder("cron-gate")
@@ -35,9 +40,11 @@ class Home:
         self.states = (folder or state_folder("cron-gate")) / "state"
 
     def defined(self) -> list[str]:
+        """The names of the gates that have a definition."""
         return _names([path.stem for path in self.definitions.glob("*.toml")])
 
     def logged(self) -> list[str]:
+        """The names that have had a tick, with or without a definition."""
         return _names([path.name for path in self.states.glob("*")])
 
 
@@ -46,6 +53,8 @@ def _names(found: list[str]) -> list[str]:
 
 
 class Store:
+    """The files of the gate `name` in `home`. Raises GateError if that can't be a gate's name."""
+
     def __init__(self, home: Home, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise GateError("a gate's name is 1-40 of a-z, 0-9, _ and -, and does not start with -")
@@ -53,28 +62,24 @@ class Store:
         self.name = name
         self.definition = home.definitions / f"{name}.toml"
         self.folder = home.states / name
-        self.trees = self.folder / "trees"
+        self.trees = self.folder / "trees"  # the indexes of trees
+        self.lines = self.folder / "lines"  # the hashes of texts' lines
         self._journal = Journal(self.folder / "log.jsonl", max_bytes=LOG_BYTES)
         self._state = self.folder / "state.json"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold this from `load` to `save`, and never across slow work."""
-        with locked(self.folder / "state.lock", patience=LOCK_SECONDS):
-            yield
-
-    def job_lock(self) -> JobLock:
-        return JobLock(self.folder, self.definition)
+    def locked(self) -> AbstractContextManager[None]:
+        """Hold this from `load` to `save`, and not across slow work."""
+        return locked(self.folder / "state.lock", patience=LOCK_SECONDS)
 
     def load(self) -> State:
         """Raises StateError."""
         try:
             saved = json.loads(self._state.read_bytes())
-            if saved["version"] != VERSION:
-                raise StateError(f"{self._state} is from another release of cron-gate")
+            if saved["version"] not in _STATE_READERS:
+                raise StateError(f"{self._state} is from a later release of cron-gate")
             # Damage that still parses could otherwise pass for a reason to skip.
             if saved["checksum"] == digest_of(saved["state"]):
-                return State.from_json(saved["state"])
+                return _STATE_READERS[saved["version"]](saved["state"])
         except (FileNotFoundError, NotADirectoryError):
             return State()
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
@@ -90,21 +95,29 @@ class Store:
             return State(), error
 
     def save(self, state: State) -> None:
+        """Raises OSError."""
         fields = state.to_json()
-        saved = {"version": VERSION, "checksum": digest_of(fields), "state": fields}
+        saved = {"version": STATE_VERSION, "checksum": digest_of(fields), "state": fields}
         write_whole(self._state, json.dumps(saved).encode())
 
     def log(self, event: str, tick: int, fields: Mapping[str, object]) -> None:
-        entry = {"version": VERSION, "time": timestamp(time.time()), "gate": self.name}
+        """Add an entry, whose `fields` must hold no secret. Raises OSError."""
+        entry = {"version": LOG_VERSION, "time": timestamp(time.time()), "gate": self.name}
         self._journal.append({**entry, "event": event, "tick": tick, **fields})
 
-    def entries(self) -> list[dict[str, Any]]:
-        """The log, oldest first."""
-        return [entry for entry in self._journal if entry.get("version") == VERSION]
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """The log, newest first. Only as much is read as is asked for."""
+        return (entry for entry in reversed(self._journal) if entry.get("version") == LOG_VERSION)
 
     def sweep(self, keep: Collection[str]) -> None:
-        """Remove the tree files not named in `keep`, and the drafts of ticks that were killed."""
-        with suppress(OSError):
-            for path in [*self.trees.glob("*"), *self.folder.glob("*.tmp")]:
-                if path.stem not in keep:
-                    path.unlink()
+        """Remove the indexes and hashes not named in `keep`, and the drafts of killed ticks."""
+        for folder, suffix in ((self.trees, ""), (self.lines, ""), (self.folder, ".tmp")):
+            with suppress(OSError):
+                for name in os.listdir(folder):
+                    if name.endswith(suffix) and name.removesuffix(".json") not in keep:
+                        (folder / name).unlink()
+
+
+def timestamp(seconds: float) -> str:
+    """A time as the log has it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

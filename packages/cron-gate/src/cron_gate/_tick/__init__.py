@@ -1,21 +1,27 @@
-"""One tick: look, decide, record. Whatever goes wrong on the way becomes a wake."""
+"""One tick: observe the sources, apply the rules, ask the judge if need be, and record it.
+
+Whatever goes wrong on the way becomes a wake. The slow steps hold no lock, so the rules are applied
+again to the state as it is when the tick is recorded.
+"""
 
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from typing import NamedTuple
 
 from typesafe_client import DeadlineError
 from typesafe_client.kit.deadline import Deadline
 
 from .. import _definition
 from .._decision import Decision, Reason
-from .._definition import ON_DISK, Definition
+from .._definition import Definition, Source
 from .._errors import GateError, IndexingError, NoGateError, SourceError, StateError
+from .._job.lock import JobLock
 from .._sources import Observation, observe
 from .._storage import Store
-from .._storage.clock import Moment
-from .._storage.state import Baseline, State
-from . import rules
+from .._storage.state import Moment, State
+from . import record, rules
 
 MAX_CHANGES_NAMED = 50
 
@@ -30,177 +36,199 @@ _REASONS = {  # The first that fits.
 
 
 class Mode(Enum):
-    DRY_RUN = auto()
-    CHECK = auto()
-    RUN = auto()
-    FORCE = auto()
+    """Who asks, and so what is recorded."""
+
+    DRY_RUN = auto()  # nothing
+    MODEL = auto()  # as for CHECK, until a scheduler takes the gate over
+    CHECK = auto()  # a wake as a successful run
+    RUN = auto()  # a wake as a run that is owed
 
 
-class Tick:
-    """Slow work is done with no lock held. The decision is then made, and recorded, under one."""
+class Tick(NamedTuple):
+    """A tick that has been decided."""
 
-    def __init__(self, store: Store, mode: Mode) -> None:
-        self.gate: Definition | None = None
-        self.state = State()  # as this tick left it
-        self._store = store
-        self._mode = mode
-        self.job_lock = store.job_lock()
-        self._started = time.monotonic()
-        self._seen = Observation({}, {})
-        self._fault: Decision | None = None
-        self._overlap: Decision | None = None
-        self._answer: Decision | None = None
-        self._baseline: Baseline | None = None
+    decision: Decision
+    gate: Definition | None = None  # if it could be read
+    state: State | None = None  # as this tick left it, if it could be recorded
 
-    def decide(self) -> Decision:
-        """Never raises. After a wake in `run`, the job's lock is held until `close`."""
-        try:
-            self._look()
-        except Exception as error:
-            self._fault = self._failing_open(error)
-        attempt = self._preview if self._mode is Mode.DRY_RUN else self._commit
-        try:
-            while (decision := attempt()) is None:
-                self._answer = self._ask()
-            return decision
-        except OSError as error:
-            detail = f"the tick can't be recorded: {error}"
-            fault = self._fault or Decision(self._store.name, Reason.UNWRITABLE, detail)
-        except Exception as error:
-            fault = self._fault = self._failing_open(error)
-            with suppress(Exception):  # Once more, with nothing left to do but record it.
-                self.close()
-                self._seen = Observation({}, {})
-                attempt()
-        return masked(fault) if self._overlap is None else self._overlap
 
-    def finish(self, *, succeeded: bool, outcome: dict[str, object]) -> None:
-        """Record how the job ended. Raises OSError, and the run then stays owed."""
-        tick, baseline = self.state.owed, self._baseline
-        if succeeded and self.gate and baseline:
-            again = [s for s in self.gate.sources if s.written_by_job or s.kind in ON_DISK]
-            after = observe(self.gate, self._store, again)
-            baseline = baseline.with_marks(after.marks(only_written_by_job=True))
-            marks = after.marks()
-            for source in again:
-                baseline = baseline.outdated_by(source.id, marks.get(source.id))
-        with self._store.locked():
-            state, _ = self._store.load_or_set_aside()
-            if state.owed == tick:  # Unless `failed` or `forget` was called meanwhile.
-                self._store.save(state.succeeded(baseline) if succeeded else state.failed())
-                self._store.log("finished" if succeeded else "failed", tick, outcome)
-            self.close()
+class _Evidence(NamedTuple):
+    started: float  # by the monotonic clock
+    gate: Definition | None
+    seen: Observation
+    verdict: Decision | None  # `--force` or a fault, which leaves the rules nothing to decide
+    answer: Decision | None = None  # the judge's
 
-    def close(self) -> None:
-        self.job_lock.release()
 
-    def _look(self) -> None:
-        known_good = None
-        with suppress(StateError):
-            known_good = self._store.load().valid_definition
-        gate = self.gate = _definition.load(self._store.definition, known_good=known_good)
-        self._seen = observe(gate, self._store, gate.sources, dry_run=self._mode is Mode.DRY_RUN)
-        for source, error in self._seen.errors.items():
-            self._fault = self._failing_open(error, source.label)
-            break
+def take(store: Store, mode: Mode, job_lock: JobLock, *, force: bool = False) -> Tick:
+    """Take one tick of a gate. Never raises.
 
-    def _preview(self) -> Decision | None:
-        return self._judged(self._store.load(), Moment.now())
+    Args:
+        job_lock: is left held if the mode is RUN and the job is to start.
+        force: wake without asking.
+    """
+    state = State()
+    with suppress(StateError):  # It is set aside when the tick is recorded.
+        state = store.load()
+    evidence = _observe(store, state, mode, force)
+    evidence = evidence._replace(answer=_ask(store, state, evidence))
+    if mode is Mode.DRY_RUN:
+        tick = Tick(_preview(store, evidence), evidence.gate)
+    else:
+        tick, state = _commit(store, mode, job_lock, evidence)
+    if tick.decision.wake and tick.gate:
+        new = _what_is_new(tick.gate, evidence.seen, state, masked=mode is not Mode.RUN)
+        tick = tick._replace(decision=tick.decision._replace(new=new))
+    return tick
 
-    def _commit(self) -> Decision | None:
-        with self._store.locked():
-            state, damage = self._store.load_or_set_aside()
-            if damage:
-                self._fault = self._failing_open(damage)
-            alone, now = self.job_lock.acquire(), Moment.now()
-            decision: Decision | None
-            if alone or self._mode is Mode.CHECK:
-                decision = self._judged(state, now)
-            else:
-                self.state = state
-                decision = self._overlap = Decision(self._store.name, Reason.STILL_RUNNING)
-            if decision is not None:
-                decision = self._record(decision, now, alone)
-            if decision is None or not decision.wake or self._mode is Mode.CHECK:
-                self.close()
-            return decision
 
-    def _judged(self, state: State, now: Moment) -> Decision | None:
-        state = self.state = state.absorbing(self._seen.marks(only_written_by_job=True))
-        changed, name = self._seen.changed(state), self._store.name
-        decision = Decision(name, Reason.FORCED) if self._mode is Mode.FORCE else self._fault
-        if decision is None and self.gate:
-            decision = rules.decide(name, self.gate, state, bool(changed), now, self._answer)
-        if decision is None:
+def check(store: Store, mode: Mode, *, force: bool = False) -> Decision:
+    """Take a tick that starts no job. Never raises."""
+    job_lock = JobLock(store.folder, store.definition)
+    try:
+        return take(store, mode, job_lock, force=force).decision
+    finally:
+        job_lock.release()
+
+
+def failing_open(name: str, error: Exception, where: str = "") -> Decision:
+    """The wake that an error leads to."""
+    reason = next((r for kind, r in _REASONS.items() if isinstance(error, kind)), Reason.BUG)
+    detail = repr(error) if reason is Reason.BUG else str(error)
+    return Decision(name, reason, record.safe(f"{where}: {detail}" if where else detail))
+
+
+def _observe(store: Store, state: State, mode: Mode, force: bool) -> _Evidence:
+    started = time.monotonic()
+    gate, seen, faults = None, Observation({}, {}), []
+    try:
+        gate = _definition.load(store.definition, known_good=state.valid_definition)
+        against = [state.judged_marks, state.marks]
+        if state.owed and state.attempt:
+            against.append(state.attempt.marks)
+        seen = observe(gate, store, gate.sources, against=against, dry_run=mode is Mode.DRY_RUN)
+        faults = [failing_open(store.name, e, source.label) for source, e in seen.errors.items()]
+    except Exception as error:
+        faults = [failing_open(store.name, error)]
+    verdict = Decision(store.name, Reason.FORCED) if force else next(iter(faults), None)
+    return _Evidence(started, gate, seen, verdict)
+
+
+def _ask(store: Store, state: State, evidence: _Evidence) -> Decision | None:
+    """The judge's answer, or the fault that stands in for it; None if none is needed."""
+    gate, seen = evidence.gate, evidence.seen
+    if gate is None or gate.question is None or evidence.verdict is not None:
+        return None
+    deadline = Deadline(gate.timeout - (time.monotonic() - evidence.started))
+
+    def ask() -> Decision:
+        from . import judge, snapshot
+
+        shown = snapshot.build(gate, seen, state, time.time())
+        return judge.ask(gate, shown, store.home.settings, deadline)
+
+    try:
+        if not rules.needs_judge(gate, state, _facts(seen, state, Moment.now())):
             return None
-        readings = self._seen.readings
-        names = [name for s in changed for name in readings[s].changes(state.mark(s.id))]
-        if decision.reason is Reason.CHANGED:
-            more = f" and {len(names) - 1:,} more" if names[1:] else ""
-            decision = decision._replace(detail=names[0] + more)
-        return masked(decision._replace(changed=tuple(names[:MAX_CHANGES_NAMED])))
-
-    def _ask(self) -> Decision:
-        gate = self.gate
-        assert gate
-        deadline = Deadline(gate.timeout - (time.monotonic() - self._started))
-
-        def ask() -> Decision:
-            from . import judge, snapshot
-
-            shown = snapshot.build(gate, self._seen, self.state, time.time())
-            return judge.ask(self._store.name, gate, shown, self._store.home.settings, deadline)
-
-        try:
-            return deadline.run(ask)
-        except Exception as error:
-            return self._failing_open(error)
-
-    def _record(self, decision: Decision, now: Moment, alone: bool) -> Decision:
-        before = self.state
-        if self.gate:
-            before = before._replace(valid_definition=self.gate.digest)
-            self._baseline = Baseline(self.gate.digest, now.time, self._seen.marks())
-
-        def save(decision: Decision) -> None:
-            changed = [source.id for source in self._seen.changed(before)]
-            state = before.counting(decision, changed, now)
-            if decision.wake and alone:  # A running job's debt is that job's to clear.
-                checking = self._mode is Mode.CHECK
-                state = state.trusting(self._baseline) if checking else state.started()
-            self._store.save(state)
-            self.state = state
-
-        save(decision)
-        try:
-            took = round((time.monotonic() - self._started) * 1000)
-            facts = {
-                "ms": took,
-                **({"trial": self.gate.trial} if self.gate and self.gate.shadow else {}),
-            }
-            self._store.log("decided", self.state.ticks, decision.to_json() | facts)
-        except OSError as error:
-            if decision.reason.skips:
-                detail = f"the skip can't be logged: {error}"
-                save(decision := decision._replace(reason=Reason.UNWRITABLE, detail=detail))
-        if alone and self.gate:
-            baselines = filter(None, [self.state.baseline, self.state.earlier, self._baseline])
-            digests = {mark["digest"] for held in baselines for mark in held.marks.values()}
-            self._store.sweep(keep=digests | {source.id for source in self.gate.sources})
-        return decision
-
-    def _failing_open(self, error: Exception, where: str = "") -> Decision:
-        reason = next((r for kind, r in _REASONS.items() if isinstance(error, kind)), Reason.BUG)
-        detail = repr(error) if reason is Reason.BUG else str(error)
-        return Decision(self._store.name, reason, f"{where}: {detail}" if where else detail)
+        answer = deadline.run(ask)
+        return answer._replace(detail=record.safe(answer.detail))
+    except Exception as error:
+        return failing_open(store.name, error)
 
 
-def masked(decision: Decision) -> Decision:
-    """Fit to show and to log: a URL, a command line or a server's words may hold a secret."""
-    if not (decision.detail or decision.changed):
-        return decision
-    from typesafe_client.kit.redact import redact
-    from typesafe_client.kit.text import one_line
+def _facts(seen: Observation, state: State, now: Moment) -> rules.Facts:
+    changes, failed = seen.changes(state.marks), state.attempt if state.owed else None
+    return rules.Facts(
+        now,
+        changed=bool(changes),
+        pending=any(source.kind == "pending" for source in changes),
+        due=bool(seen.due(state.baseline, now.time)),
+        new_since_failure=bool(
+            failed and (seen.changes(failed.marks) or seen.due(failed, now.time))
+        ),
+    )
 
-    changed = tuple(one_line(redact(name))[:500] for name in decision.changed)
-    return decision._replace(detail=one_line(redact(decision.detail))[:1000], changed=changed)
+
+def _decide(
+    store: Store, state: State, evidence: _Evidence, now: Moment
+) -> tuple[Decision, list[Source]]:
+    """The decision, and the sources that differ from the baseline."""
+    gate, seen, decision = evidence.gate, evidence.seen, evidence.verdict
+    try:
+        changes = seen.changes(state.marks)
+        if decision is None:
+            assert gate
+            # Another tick may have moved the state on, so that an answer is needed after all.
+            answer = _ask(store, state, evidence) if evidence.answer is None else evidence.answer
+            decision = rules.decide(gate, state, _facts(seen, state, now), answer)
+        if decision.reason is Reason.DUE:
+            due = seen.due(state.baseline, now.time)
+            return _naming(decision, {s: seen.readings[s].changes(None) for s in due} | changes), []
+        return _naming(decision, changes), list(changes)
+    except Exception as error:
+        return failing_open(store.name, error), []
+
+
+def _naming(decision: Decision, changes: Mapping[Source, Sequence[str]]) -> Decision:
+    names = [name for each in changes.values() for name in each]
+    if decision.reason in (Reason.CHANGED, Reason.PENDING, Reason.DUE):
+        more = f" and {len(names) - 1:,} more" if names[1:] else ""
+        decision = decision._replace(detail=record.safe(names[0] + more))
+    return decision._replace(changed=tuple(names[:MAX_CHANGES_NAMED]))
+
+
+def _preview(store: Store, evidence: _Evidence) -> Decision:
+    try:
+        return _decide(store, store.load(), evidence, Moment.now())[0]
+    except StateError as error:
+        return failing_open(store.name, error)
+
+
+def _commit(store: Store, mode: Mode, job_lock: JobLock, evidence: _Evidence) -> tuple[Tick, State]:
+    """Decide and record under the state's lock. Also returns the state that was decided on."""
+    overlap, alone, before = Decision(store.name, Reason.STILL_RUNNING), False, State()
+    try:
+        with store.locked():
+            before, damage = store.load_or_set_aside()
+            if damage:
+                evidence = evidence._replace(verdict=failing_open(store.name, damage))
+            before = before._replace(driver="model") if mode is Mode.MODEL else before.scheduled()
+            alone, now = job_lock.acquire(), Moment.now()
+            if mode is Mode.RUN and not alone:
+                decision, changed = overlap, list[Source]()
+            else:
+                decision, changed = _decide(store, before, evidence, now)
+            decision, after = record.tick(
+                store,
+                record.Finding(evidence.gate, evidence.seen, changed, now, evidence.started),
+                before,
+                decision,
+                alone=alone,
+                on_trust=mode is not Mode.RUN,
+            )
+            if mode is not Mode.RUN or not decision.wake:
+                job_lock.release()  # before another tick can take it for a running job
+            return Tick(decision, evidence.gate, after), before
+    except Exception as error:
+        if mode is Mode.RUN and not (alone or job_lock.acquire()):
+            decision = overlap
+        elif evidence.verdict is not None:
+            decision = evidence.verdict
+        elif isinstance(error, OSError):
+            detail = record.safe(f"the tick can't be recorded: {error}")
+            decision = Decision(store.name, Reason.UNWRITABLE, detail)
+        else:
+            decision = failing_open(store.name, error)
+        return Tick(decision, evidence.gate), before
+
+
+def _what_is_new(gate: Definition, seen: Observation, state: State, *, masked: bool) -> str:
+    def write() -> str:
+        from .news import news
+
+        return news(gate, seen, state.baseline, time.time(), masked=masked)
+
+    try:
+        return Deadline(gate.timeout).run(write)
+    except Exception:  # The job can read its sources itself.
+        return ""

@@ -33,7 +33,10 @@ _REASONS = {  # The first that fits.
 
 
 def client_for(gate: Definition, settings: Path) -> Client:
-    """Raises NoJudgeError or SettingsError."""
+    """The gate's judge, given the path of the settings for all gates.
+
+    Raises NoJudgeError or SettingsError.
+    """
     shared = read_settings(settings, _SETTINGS)
     if gate.backend not in (None, shared.get("backend")):
         shared = {}  # Another backend's URL must not get this one's key.
@@ -41,14 +44,14 @@ def client_for(gate: Definition, settings: Path) -> Client:
     return chosen_client("cron-gate", **shared | own)
 
 
-def ask(
-    name: str, gate: Definition, snapshot: Snapshot, settings: Path, deadline: Deadline
-) -> Decision:
+def ask(gate: Definition, snapshot: Snapshot, settings: Path, deadline: Deadline) -> Decision:
+    """What the judge's answer alone would decide. If it can't be shown enough, it is not asked."""
+    name = gate.name
     try:
         with client_for(gate, settings) as client:
-            if snapshot.unseen:
-                detail = f"the judge would not see all that changed in {snapshot.unseen[0]}"
-                return Decision(name, Reason.UNSEEN_CHANGE, detail)
+            if snapshot.problems:
+                reason = Reason.UNSEEN_CHANGE if snapshot.unseen else Reason.UNREAD_SOURCE
+                return Decision(name, reason, snapshot.problems[0])
             questions = {"useful": Bool(snapshot.question)}
             answer = client.judge(snapshot.state, questions, deadline=deadline.remaining)["useful"]
     except TypeSafeError as error:

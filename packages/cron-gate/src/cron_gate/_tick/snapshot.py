@@ -1,94 +1,192 @@
-"""The text that the judge reads: what changed, the date, then a fair share of each source."""
+"""The text that the judge reads: the date, then each source with its new lines first.
+
+A skip needs every change to have been shown to the judge, at this tick or at an earlier one that it
+called idle. So the snapshot also tells what it had to leave out, and the gate then wakes.
+"""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from typesafe_client.kit.redact import redact
 from typesafe_client.kit.text import one_line
 
-from .._definition import Definition
+from .._definition import Definition, Source
+from .._errors import SourceError
 from .._sources import Observation
-from .._sources.base import SNAPSHOT_CHARS, Excerpt
+from .._sources.base import Excerpt, Line, Reading
+from .._sources.secrets import printable, sendable
 from .._storage.state import State
+from .layout import end_of, fair_shares, last_lines, unforged
 
-_LEAD_CHARS = 600
 _LABEL_CHARS = 160
-_CUT = "[...]"
+_NAMES_CHARS = 300
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+_TOO_LARGE = (
+    "it does not fit in the snapshot. Give it a tail, watch it as a log, keep less of it with "
+    "match, drop or select, or raise snapshot_chars"
+)
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`question` and `state` are all that leaves the machine."""
+    """What a tick would put to the judge. `question` and `state` are all that leaves the machine.
+
+    Attributes:
+        question: the gate's question.
+        state: the text that the question is about.
+        unseen: the sources that have a change which `state` does not show.
+        problems: for each source that `state` shows too little of, a sentence that says why. If
+            there is any, the tick wakes without asking.
+    """
 
     question: str
     state: str
-    unseen: tuple[str, ...]  # sources that changed where `state` does not show it
+    unseen: tuple[str, ...]
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Section:
+    """One source's part of the snapshot, before it is cut to its share."""
+
+    label: str
+    title: str
+    is_new: bool  # to the judge
+    new: str = ""  # the new lines, under their own heading
+    rest: str = ""
+    needs_rest: bool = False  # A source with no tail has not been read unless all of it has.
+    problem: str = ""  # one that no amount of room would cure
+
+    def text(self, rest: str) -> str:
+        body = "\n[the rest]\n".join(filter(None, [self.new, rest]))
+        return f"\n\n=== {self.title}\n{body}"
+
+    @property
+    def needed(self) -> int:
+        return len(self.text(self.rest if self.needs_rest else ""))
+
+    @property
+    def wanted(self) -> int:
+        return len(self.text(self.rest))
+
+    def fit(self, share: int) -> str:
+        """At most `share` characters. The rest gives way before the new lines do."""
+        if share >= self.needed:
+            return self.text(end_of(self.rest, len(self.rest) - (self.wanted - share)))
+        heading = f"\n\n=== {end_of(self.title, share // 2)}\n"[:share]
+        return heading + end_of(self.new or self.rest, share - len(heading))
 
 
 def build(gate: Definition, seen: Observation, state: State, now: float) -> Snapshot:
-    """Raises SourceError if a source is not text."""
-    changed = seen.changed(state)
-    labels = {
-        source: _end(one_line(redact(source.label)), _LABEL_CHARS) for source in seen.readings
-    }
-    lead = _lead([labels[source] for source in changed], state, now)
+    """The snapshot of `seen` at the time `now`. Raises SourceError if a source is not text."""
+    changed = seen.changes(state.marks)
+    sections = [
+        _section(source, reading, state, _notes(source, reading, source in changed, now), gate)
+        for source, reading in seen.readings.items()
+    ]
+    lead = _lead([_label(source) for source in changed], state, now)
 
-    sections = []
-    for source, reading in seen.readings.items():
-        excerpt = reading.excerpt(state.mark(source.id))
-        notes = ["changed" if source in changed else "unchanged"]
-        if reading.modified is not None:
-            notes.append(f"modified {_ago(now - reading.modified)}")
-        if source.written_by_job:
-            notes.append("written by the job itself")
-        sections.append(_Section(f"{labels[source]} ({', '.join(notes)})", excerpt))
+    room = gate.snapshot_chars - len(lead)
+    shares = fair_shares([section.needed for section in sections], room)
+    pairs = list(zip(sections, shares, strict=True))
+    extras = fair_shares([section.wanted - share for section, share in pairs], room - sum(shares))
 
-    shares = fair_shares([section.wanted for section in sections], SNAPSHOT_CHARS - len(lead))
-    parts, unseen = [lead], []
-    for source, section, share in zip(seen.readings, sections, shares, strict=True):
-        text, shows_change = section.fit(share)
-        parts.append(text)
-        if source in changed and not shows_change:
-            unseen.append(labels[source])
-    return Snapshot(redact(gate.question or ""), "".join(parts), tuple(unseen))
+    parts, unseen, problems = [lead], [], []
+    for (section, share), extra in zip(pairs, extras, strict=True):
+        parts.append(section.fit(share + extra))
+        problem = section.problem
+        if share < section.needed:
+            problem = _TOO_LARGE if section.needs_rest else "its new lines do not fit"
+        if problem:
+            problems.append(f"the judge can't be shown enough of {section.label}: {problem}")
+            unseen += [section.label] * section.is_new
+    return Snapshot(redact(gate.question or ""), "".join(parts), tuple(unseen), tuple(problems))
 
 
-def fair_shares(wants: Sequence[int], total: int) -> list[int]:
-    """Equal shares of `total`, with what a small want leaves over going to the larger ones."""
-    shares = [0] * len(wants)
-    for served, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
-        shares[index] = min(wants[index], total // (len(wants) - served))
-        total -= shares[index]
-    return shares
+def _section(
+    source: Source, reading: Reading, state: State, notes: str, gate: Definition
+) -> _Section:
+    label, judged = _label(source), state.judged_marks.get(source.id)
+    title, is_new = f"{label} ({notes})", bool(reading.changes(judged))
+    excerpt = reading.excerpt(judged)
+    if excerpt.is_key_file:
+        problem = "it may hold keys, so it is never sent" * is_new
+        return _Section(label, title, is_new, rest="(not sent: it may hold keys)", problem=problem)
+
+    reach = 2 * gate.snapshot_chars  # Masking shortens a text, so start with more than can fit.
+    in_tail = last_lines(excerpt.lines, source.tail) if source.tail else excerpt.lines
+    new_lines = last_lines([line for line in in_tail if line.new], reach)
+    new_texts = _texts(source, excerpt, new_lines)
+    problem = excerpt.gap
+    if source.tail and new_lines != [line for line in excerpt.lines if line.new]:
+        problem = problem or "a new line lies before its tail. Watch it as a log"
+    elif new_texts != [printable(line.text) for line in new_lines]:
+        problem = problem or "a new line holds a secret, and the change may be under its mask"
+    new = ""
+    if new_lines or excerpt.removed:
+        heading = f"[new or changed lines: {len(new_lines)}, removed: {excerpt.removed}]"
+        new = "\n".join([heading, *(f"+ {text}" for text in new_texts)])
+
+    if excerpt.is_document:
+        shown = last_lines(in_tail, reach)
+        rest = _rest_of_document(source, excerpt, shown)
+        if not source.tail and shown != in_tail:
+            problem = _TOO_LARGE
+    else:  # What came since the last successful run, and was called idle.
+        earlier, again = (
+            reading.excerpt(state.marks.get(source.id)),
+            {n.text for n in excerpt.lines},
+        )
+        shown = last_lines([line for line in earlier.lines if line.text not in again], reach)
+        rest = "\n".join(_texts(source, earlier, shown))
+    if sum(len(line.text) + 1 for line in excerpt.lines if line.new) > reach:
+        problem = problem or "its new lines do not fit"
+    nothing = "(empty)" if excerpt.is_document else "(nothing new)"
+    rest = unforged(rest) or ("" if new else nothing)
+    needs_rest = excerpt.is_document and not source.tail
+    return _Section(label, title, is_new, new, rest, needs_rest, problem)
 
 
-class _Section:
-    def __init__(self, title: str, excerpt: Excerpt) -> None:
-        self._title = title
-        self._excerpt = excerpt
-        # A source's own line must not pass for a heading.
-        self._text = f"\n{excerpt.text}".replace("\n===", "\n ==")[1:] or "(empty)"
-        self.wanted = len(self._heading(title)) + len(self._text)
+def _rest_of_document(source: Source, excerpt: Excerpt, lines: Sequence[Line]) -> str:
+    """The old lines, and where the new ones stand: the heading above one may give it its sense."""
+    old = iter(_texts(source, excerpt, [line for line in lines if not line.new]))
+    runs = [(is_new, len(list(run))) for is_new, run in groupby(line.new for line in lines)]
+    number = sum(line.new for line in excerpt.lines) - sum(line.new for line in lines)
+    parts = []
+    for is_new, count in runs[:-1] if runs and runs[-1][0] else runs:
+        if is_new:
+            span = f"s {number + 1}-{number + count}" if count > 1 else f" {number + 1}"
+            parts.append(f"[new line{span}]")
+            number += count
+        else:
+            parts += [next(old) for _ in range(count)]
+    return "\n".join(parts)
 
-    @staticmethod
-    def _heading(title: str) -> str:
-        return f"\n\n=== {title}\n"
 
-    def fit(self, share: int) -> tuple[str, bool]:
-        """At most `share` characters, and whether they show all that is new in the source."""
-        if share >= self.wanted:
-            shown = self._excerpt.whole or self._excerpt.fresh <= len(self._excerpt.text)
-            return self._heading(self._title) + self._text, shown
-        heading = self._heading(_end(self._title, share // 2))
-        text = _end(self._text, share - len(heading))
-        return heading + text, self._excerpt.fresh <= len(text) - len(_CUT)
+def _texts(source: Source, excerpt: Excerpt, lines: Sequence[Line]) -> list[str]:
+    if any("\0" in line.text for line in lines):  # Nor could secrets be found in it.
+        raise SourceError(f"{source.label} is not UTF-8 text: save it as UTF-8")
+    return sendable(source, excerpt, lines)
+
+
+def _label(source: Source) -> str:
+    return end_of(one_line(redact(source.label)), _LABEL_CHARS)
+
+
+def _notes(source: Source, reading: Reading, is_changed: bool, now: float) -> str:
+    notes = ["changed" if is_changed else "unchanged"]
+    if reading.modified is not None:
+        notes.append(f"modified {_ago(now - reading.modified)}")
+    if source.written_by_job:
+        notes.append("written by the job itself")
+    return ", ".join(notes)
 
 
 def _lead(changed: Sequence[str], state: State, now: float) -> str:
     names = ", ".join(changed) or "nothing"
-    if len(names) > _LEAD_CHARS:
+    if len(names) > _NAMES_CHARS:
         names = f"{len(changed)} sources, each marked below"
     last = _ago(now - state.baseline.time) if state.baseline else "never"
     return (
@@ -96,10 +194,6 @@ def _lead(changed: Sequence[str], state: State, now: float) -> str:
         f"Now: {time.strftime('%A %Y-%m-%d %H:%M %z', time.localtime(now))}\n"
         f"Last successful run: {last}"
     )
-
-
-def _end(text: str, most: int) -> str:
-    return text if len(text) <= most else _CUT + text[len(text) - most + len(_CUT) :]
 
 
 def _ago(seconds: float) -> str:
