@@ -1,7 +1,9 @@
 """How to run one turn of each real agent against the fake model. A new host is a class here."""
 
+import html
 import json
 import os
+import re
 import subprocess
 
 
@@ -18,6 +20,10 @@ class Agent:
     command = ()  # runs one turn, with the prompt after it
     own_folder = ".{name}"  # in the home
     settings_file = "settings.json"  # in its own folder
+    resuming = ("--continue",)  # the options that go on with the last conversation
+    # Where its list of skills starts and ends, and how each name stands in it.
+    listing = r"<available_skills>\n(.*?)</available_skills>"
+    entry = r"<name>\s*(.*?)\s*</name>"
 
     def __init__(self, folder, hosts_bin, model):
         self.model = model
@@ -51,6 +57,19 @@ class Agent:
         self.model.requests.clear()
         return self.run(*self.command, prompt, *options)
 
+    def ask_again(self, prompt):
+        """Run the next turn of the last conversation."""
+        return self.ask(prompt, *self.resuming)
+
+    def listed(self):
+        """The names of the skills that the agent showed its model in the last turn."""
+        listing = "\n".join(re.findall(self.listing, self.model.text, re.DOTALL))
+        return set(map(html.unescape, re.findall(self.entry, listing, re.MULTILINE)))
+
+    def loading(self, skill_file):
+        """The tool call by which its model loads a skill."""
+        return {"name": "skill", "arguments": {"skill": skill_file.parent.name}}
+
     def configure(self, **settings):
         """Add to the agent's settings, where they are JSON."""
         path = self.own / self.settings_file
@@ -60,6 +79,8 @@ class Agent:
 class Claude(Agent):
     name = "claude"
     command = ("claude", "--allowedTools", "Skill", "-p")
+    listing = r"available for use with the Skill tool:(.*?- security-review)"
+    entry = r"^- (\S+?)(?: \(.*?\))?(?:: |$)"
 
     def set_up(self):
         self.env |= {
@@ -67,6 +88,9 @@ class Claude(Agent):
             "ANTHROPIC_BASE_URL": self.model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
+
+    def loading(self, skill_file):
+        return {"name": "Skill", "arguments": {"skill": skill_file.parent.name}}
 
     def disable(self, skill):
         self.configure(skillOverrides={skill: "off"})
@@ -76,6 +100,8 @@ class Codex(Agent):
     name = "codex"
     # The flag stands in for the user's approval, which needs a terminal.
     command = ("codex", "exec", "--dangerously-bypass-hook-trust")
+    listing = r"### Available skills(.*?)</skills_instructions>"
+    entry = r"^- (.*?): "
 
     def set_up(self):
         self.env["FAKE_KEY"] = "x"
@@ -83,6 +109,12 @@ class Codex(Agent):
             'model = "fake"\nmodel_provider = "f"\n[model_providers.f]\nname = "f"\n'
             f'base_url = "{self.model.url}/v1"\nwire_api = "responses"\nenv_key = "FAKE_KEY"\n'
         )
+
+    def ask_again(self, prompt):
+        return self.ask("resume", "--last", prompt)
+
+    def loading(self, skill_file):
+        return {"name": "exec_command", "arguments": {"cmd": f"cat {skill_file}"}}
 
     def disable(self, skill):
         with (self.own / "config.toml").open("a") as config:
@@ -92,6 +124,7 @@ class Codex(Agent):
 class Gemini(Agent):
     name = "gemini"
     command = ("gemini", "-m", "gemini-2.5-flash", "--allowed-tools", "activate_skill", "-p")
+    resuming = ("--resume", "latest")
 
     def set_up(self):
         self.env |= {
@@ -101,6 +134,9 @@ class Gemini(Agent):
         }
         self.configure(security={"auth": {"selectedType": "gemini-api-key"}})
 
+    def loading(self, skill_file):
+        return {"name": "activate_skill", "arguments": {"name": skill_file.parent.name}}
+
     def disable(self, skill):
         self.configure(skills={"disabled": [skill]})
 
@@ -108,12 +144,16 @@ class Gemini(Agent):
 class Hermes(Agent):
     name = "hermes"
     command = ("hermes", "chat", "--accept-hooks", "-Q", "-q")
+    entry = r"^    - (.*?)(?:: |$)"
 
     def set_up(self):
         (self.own / "config.yaml").write_text(
             "model:\n  provider: custom\n  default: fake\n  api_key: x\n"
             f"  base_url: {self.model.url}/v1\n  context_length: 128000\n"
         )
+
+    def loading(self, skill_file):
+        return {"name": "skill_view", "arguments": {"name": skill_file.parent.name}}
 
     def disable(self, skill):
         with (self.own / "config.yaml").open("a") as config:
@@ -152,6 +192,9 @@ class OpenCode(Agent):
         }
         self.configure(model="f/fake", provider={"f": provider})
 
+    def loading(self, skill_file):
+        return {"name": "skill", "arguments": {"name": skill_file.parent.name}}
+
     def disable(self, skill):
         self.configure(permission={"skill": {skill: "deny"}})
 
@@ -160,6 +203,7 @@ class OpenClaw(Agent):
     name = "openclaw"
     command = ("openclaw", "agent", "--local", "--session-id", "s1", "-m")
     settings_file = "openclaw.json"
+    resuming = ()
 
     def set_up(self):
         provider = {
@@ -170,6 +214,9 @@ class OpenClaw(Agent):
         }
         defaults = {"model": {"primary": "f/fake"}, "workspace": str(self.project)}
         self.configure(models={"providers": {"f": provider}}, agents={"defaults": defaults})
+
+    def loading(self, skill_file):
+        return {"name": "read", "arguments": {"path": str(skill_file)}}
 
     def disable(self, skill):
         self.configure(skills={"entries": {skill: {"enabled": False}}})
@@ -190,13 +237,16 @@ class Pi(Agent):
         }
         write(self.own / "models.json", {"providers": {"f": provider}})
 
+    def loading(self, skill_file):
+        return {"name": "read", "arguments": {"path": str(skill_file)}}
+
     def disable(self, skill):
         self.configure(skills=[f"!{skill}"])
 
 
 class Qwen(Agent):
     name = "qwen"
-    command = ("qwen", "-p")
+    command = ("qwen", "--allowed-tools", "skill", "-p")
 
     def set_up(self):
         self.env |= {

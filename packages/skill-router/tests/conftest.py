@@ -16,6 +16,7 @@ settings.load_profile("quick")
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "skills"
 _OURS = ("TYPESAFE_", "SKILL_ROUTER_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")
+_OURS += ("COPILOT_", "OPENCODE_", "OPENCLAW_", "PI_", "QWEN_")
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +28,8 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
+    if os.name == "nt":  # Hermes's default home is elsewhere there.
+        monkeypatch.setenv("HERMES_HOME", str(home / ".hermes"))
     monkeypatch.setenv("SKILL_ROUTER_HOME", str(home / "router"))
     monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(home / "client"))
     # Even with the [local] extra installed, these tests download nothing.

@@ -1,12 +1,13 @@
-"""Each host's roster is what its model can load. Claude Code's rules are its documented ones."""
+"""Each host's roster is what its model can load. tests-integration/hosts asks the real ones."""
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
-from skill_router import Router
-from skill_router._hosts import claude
+from skill_router import Reason, Router
+from skill_router._hosts import HOSTS, claude
 from typesafe_client import SettingsError
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -28,6 +29,11 @@ def whys(host):
         ("codex", "CODEX_HOME", "", f'{os.sep}pdf-tools{os.sep}SKILL.md"'),
         ("gemini", "GEMINI_CLI_HOME", ".gemini", 'call activate_skill with the name "pdf-tools"'),
         ("hermes", "HERMES_HOME", "", 'call skill_view(name="pdf-tools")'),
+        ("copilot", "COPILOT_HOME", "", 'call the skill tool with "pdf-tools"'),
+        ("opencode", "XDG_CONFIG_HOME", "opencode", 'skill tool with the name "pdf-tools"'),
+        ("openclaw", "OPENCLAW_STATE_DIR", "", f'{os.sep}pdf-tools{os.sep}SKILL.md"'),
+        ("pi", "PI_CODING_AGENT_DIR", "", f'{os.sep}pdf-tools{os.sep}SKILL.md"'),
+        ("qwen", "QWEN_HOME", "", 'call the skill tool with "pdf-tools"'),
     ],
 )
 def test_a_hosts_home_moves_with_its_variable_and_the_hint_says_how_to_load(
@@ -55,19 +61,77 @@ def test_with_no_host_the_roster_is_every_hosts(home, add_skill):
     assert list(found(None)) == ["both", "shared"]
 
 
+def test_an_agent_that_is_not_in_use_brings_back_no_disabled_skill(home, project, add_skill):
+    add_skill(project / ".claude/skills/manual", front="disable-model-invocation: true")
+    assert found(None) == {}
+    (home / ".config/opencode").mkdir(parents=True)
+    assert list(found(None)) == ["manual"]
+
+
 def test_an_unknown_host_is_refused():
     with pytest.raises(SettingsError, match="there are: claude, codex"):
         Router(host="cursor")
 
 
+# What each host was seen to do with a trailing comma or a comment in the file that disables `off`.
+READS, IGNORES, STOPS = ["on"], ["off", "on"], []
+
+
 @pytest.mark.parametrize(
-    ("host", "file"),
-    [("claude", "settings.json"), ("codex", "config.toml"), ("hermes", "config.yaml")],
+    ("host", "file", "settings", "with_comma", "with_comment"),
+    [
+        ("claude", "settings.json", '"skillOverrides": {"off": "off"}', IGNORES, IGNORES),
+        ("gemini", "settings.json", '"skills": {"disabled": ["off"]}', STOPS, READS),
+        ("copilot", "settings.json", '"disabledSkills": ["off"]', READS, READS),
+        ("opencode", "opencode.json", '"permission": {"skill": {"off": "deny"}}', READS, READS),
+        ("pi", "settings.json", '"skills": ["!off"]', IGNORES, IGNORES),
+        ("qwen", "settings.json", '"skills": {"disabled": ["off"]}', STOPS, READS),
+        (
+            "openclaw",
+            "openclaw.json",
+            '"skills": {"entries": {"off": {"enabled": false}}}',
+            READS,
+            READS,
+        ),
+    ],
 )
-def test_a_hosts_broken_settings_cost_no_skill(host, file, home, add_skill, write):
-    add_skill(home / f".{host}/skills/kept")
-    write(home / f".{host}" / file, "{[ broken")
-    assert list(found(host)) == ["kept"]
+def test_untidy_settings_are_taken_as_their_host_takes_them(
+    host, file, settings, with_comma, with_comment, add_skill, write
+):
+    own = Path(HOSTS[host].home())
+    add_skill(own / "skills/on")
+    add_skill(own / "skills/off")
+    for text, expected in {
+        f"{{{settings}}}": READS,
+        f"{{{settings},}}": with_comma,
+        f"// why\n{{{settings}}}": with_comment,
+    }.items():
+        write(own / file, text)
+        assert list(found(host)) == expected
+        assert ("not valid JSON" in whys(host)) == (expected != READS)
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "content", "why"),
+    [
+        ("codex", "config.toml", "{[ broken", "is not valid TOML"),
+        ("claude", "settings.json", "{}".encode("utf-16"), "is not UTF-8"),
+        ("claude", "settings.json", "{}".ljust(5 << 20), "larger than the limit"),
+        ("hermes", "config.yaml", "a: " + "[" * 40 + "]" * 40, "nested too deeply"),
+    ],
+    ids=["stops the host", "encoding", "size", "depth"],
+)
+def test_settings_whose_effect_is_unknown_silence_that_host_alone_and_say_why(
+    host, file, content, why, home, add_skill, write
+):
+    add_skill(home / f".{host}/skills/perhaps-off")
+    add_skill(home / ".gemini/skills/others")
+    path = write(home / f".{host}" / file, content)
+    decision = Router(host=host).route(PROMPT)
+    assert decision.reason is Reason.NO_SKILLS
+    assert str(path) in decision.detail
+    assert why in decision.detail
+    assert list(found(None)) == ["others"]
 
 
 class TestClaude:
@@ -143,7 +207,85 @@ class TestClaude:
         write(home / ".claude/plugins/installed_plugins.json", {"version": 2, "plugins": installs})
         enabled = {key: key != "off@market" for key in installs}
         write(home / ".claude/settings.json", {"enabledPlugins": enabled})
-        assert list(found("claude")) == ["here:named", "on:named"]
+        assert list(found("claude")) == ["here:folder", "on:folder"]
+
+    def test_shared_settings_count_only_in_the_folder_that_it_started_in(
+        self, home, project, add_skill, write, monkeypatch
+    ):
+        for name, file in {"a": "settings.json", "b": "settings.local.json"}.items():
+            add_skill(home / ".claude/skills" / name)
+            write(project / ".claude" / file, {"skillOverrides": {name: "off"}})
+        assert list(found("claude", cwd=project / "sub")) == ["a"]
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+        assert found("claude", cwd=project / "sub") == {}
+
+    def test_a_folder_with_a_skill_file_is_one_command(self, home, add_skill, write):
+        add_skill(home / ".claude/commands/git/tidy", name="label")
+        write(home / ".claude/commands/git/tidy/notes.md", "Not a command.")
+        assert list(found("claude")) == ["git:tidy"]
+
+    def test_a_plugin_may_lie_among_the_skills(self, home, add_skill, write):
+        write(home / ".claude/skills/folder/.claude-plugin/plugin.json", {"name": "kit"})
+        add_skill(home / ".claude/skills/folder/skills/a")
+        assert list(found("claude")) == ["kit:a"]
+
+
+class TestClaudePlugins:
+    @pytest.fixture
+    def plugin(self, home, write):
+        """Install kit@shop, and return its folder."""
+
+        def plugin(manifest=None, **install):
+            folder = home / ".claude/plugins/cache/shop/kit/1"
+            installs = {"kit@shop": [{"installPath": str(folder), **install}]}
+            write(home / ".claude/plugins/installed_plugins.json", {"plugins": installs})
+            write(home / ".claude/settings.json", {"enabledPlugins": {"kit@shop": True}})
+            if manifest:
+                write(folder / ".claude-plugin/plugin.json", manifest)
+            return folder
+
+        return plugin
+
+    def test_the_manifest_adds_folders_and_gives_the_prefix(self, plugin, add_skill):
+        folder = plugin({"name": "own", "skills": ["./skills/office/a", "./more/", "../outside"]})
+        for place in ("skills/office/a", "skills/office/no", "more/b", "skills/c d", "../outside"):
+            add_skill(folder / place)
+        assert list(found("claude")) == ["own:a", "own:b", "own:c-d"]
+
+    @pytest.mark.parametrize(
+        ("source", "names"), [("./", ["kit:a"]), ("./kit", ["kit:a", "kit:b"])]
+    )
+    def test_plugins_that_share_a_root_have_only_what_they_name(
+        self, plugin, add_skill, source, names
+    ):
+        folder = plugin(entryDeclarations={"skills": ["./skills/a"], "relativeSource": source})
+        add_skill(folder / "skills/a")
+        add_skill(folder / "skills/b")
+        assert list(found("claude")) == names
+
+    def test_a_skill_at_the_root_counts_when_there_are_no_others(self, plugin, add_skill):
+        add_skill(plugin(), name="root")
+        assert list(found("claude")) == ["kit:root"]
+        add_skill(plugin() / "skills/a")
+        assert list(found("claude")) == ["kit:a"]
+
+    def test_a_command_is_listed_only_with_a_description(self, plugin, write):
+        write(plugin() / "commands/bare.md", "Do it.")
+        write(plugin() / "commands/described.md", "---\ndescription: Does it.\n---\n")
+        assert list(found("claude")) == ["kit:described"]
+
+    def test_a_local_marketplace_is_read_live(self, home, plugin, add_skill, write):
+        add_skill(plugin() / "skills/cached")
+        add_skill(home / "shop/kit/skills/live")
+        entries = {"plugins": [{"name": "kit", "source": "./kit"}]}
+        write(home / "shop/.claude-plugin/marketplace.json", entries)
+        known = {"source": {"source": "directory"}, "installLocation": str(home / "shop")}
+        write(home / ".claude/plugins/known_marketplaces.json", {"shop": known})
+        assert list(found("claude")) == ["kit:live"]
+
+    def test_a_broken_manifest_costs_its_plugin(self, plugin, add_skill):
+        add_skill(plugin("{,") / "skills/a")
+        assert (found("claude"), "plugin.json" in whys("claude")) == ({}, True)
 
 
 class TestCodex:
@@ -181,6 +323,16 @@ class TestCodex:
         config = '[plugins."on@market"]\nenabled = true\n[plugins."off@market"]\nenabled = false\n'
         write(home / ".codex/config.toml", config)
         assert list(found("codex")) == ["on:new"]
+
+    def test_a_plugins_manifest_names_its_folders_and_a_local_version_wins(
+        self, home, add_skill, write
+    ):
+        plugin = home / ".codex/plugins/cache/market/kit"
+        for place in ("9/skills/numbered", "local/skills/default", "local/more/chosen"):
+            add_skill(plugin / place)
+        write(plugin / "local/.codex-plugin/plugin.json", {"name": "kit", "skills": "./more/"})
+        write(home / ".codex/config.toml", '[plugins."kit@market"]\nenabled = true\n')
+        assert list(found("codex")) == ["kit:chosen"]
 
 
 class TestGemini:
@@ -257,6 +409,33 @@ class TestHermes:
         add_skill(home / ".hermes/skills/x", front=front)
         assert bool(found("hermes")) is is_in
 
+    def test_a_trusted_projects_skills_come_first(self, home, project, add_skill, write):
+        ours = add_skill(project / ".hermes/skills/same")
+        for place in (project / ".agents/skills/a", home / ".hermes/skills/same", home / "made/b"):
+            add_skill(place)
+        config = f"skills:\n  create_dir: ~/made\n  trusted_project_dirs: ['{project}']\n"
+        write(home / ".hermes/config.yaml", config)
+        assert list(found("hermes", cwd=project / "sub")) == ["a", "b", "same"]
+        assert found("hermes")["same"] == str(ours)
+        write(home / ".hermes/config.yaml", config + "  project_discovery: false\n")
+        assert list(found("hermes")) == ["b", "same"]
+
+    def test_the_active_profile_has_its_own_skills(self, home, add_skill, write):
+        add_skill(home / ".hermes/skills/default")
+        add_skill(home / ".hermes/profiles/work/skills/working")
+        router = Router(host="hermes")
+        assert [skill.name for skill in router.roster().skills] == ["default"]
+        write(home / ".hermes/active_profile", "work\n")
+        assert [skill.name for skill in router.roster().skills] == ["working"]
+
+    def test_aliases_and_merges_bring_no_disabled_skill_back(self, home, add_skill, write):
+        add_skill(home / ".hermes/skills/a")
+        add_skill(home / ".hermes/skills/b")
+        aliases = ", ".join(["*off"] * 500)
+        config = f"off: &off {{disabled: [a]}}\nmore: [{aliases}]\nskills:\n  <<: *off\n"
+        write(home / ".hermes/config.yaml", config)
+        assert list(found("hermes")) == ["b"]
+
     def test_a_shared_name_goes_by_its_category(self, home, add_skill):
         add_skill(home / ".hermes/skills/home/notes")
         add_skill(home / ".hermes/skills/work/notes")
@@ -273,4 +452,119 @@ class TestHermes:
         add_skill(home / ".hermes/skills/x")
         write(home / ".hermes/config.yaml", "model: {api_key: planted}\n")
         assert found("hermes")
-        assert not any(b"planted" in f.read_bytes() for f in (home / "router/rosters").iterdir())
+        assert b"planted" not in (home / "router/cache.sqlite3").read_bytes()
+
+
+class TestCopilot:
+    def test_its_folders(self, home, project, add_skill, write):
+        for place in (".github/skills/x/a", ".claude/skills/b", "../.agents/skills/c", "../own/d"):
+            add_skill(project / place)
+        add_skill(home / ".claude/skills/not-at-home")
+        add_skill(home / "kit/more/e", name="with space")
+        write(home / "kit/plugin.json", {"skills": ["./more"]})
+        plugins = [{"name": "kit", "cache_path": str(home / "kit"), "enabled": True}]
+        write(home / ".copilot/config.json", {"installedPlugins": plugins})
+        write(home / ".copilot/settings.json", {"skillDirectories": [str(home / "own")]})
+        assert list(found("copilot", cwd=project / "sub")) == ["a", "b", "c", "d", "with-space"]
+
+    def test_it_wants_valid_yaml(self, home, add_skill):
+        add_skill(home / ".copilot/skills/x", "Use when: it rains")
+        assert whys("copilot") == "its front matter is not valid YAML, so Copilot CLI skips it"
+
+
+class TestOpenCode:
+    def test_its_folders(self, home, project, add_skill, write, monkeypatch):
+        add_skill(project / ".opencode/skill/a", "Use when: it rains")
+        add_skill(project / ".opencode/skills/broken", front="hint: [a] [b]")
+        add_skill(project / "more/b")
+        add_skill(home / ".claude/skills/c")
+        write(project / "opencode.jsonc", {"skills": {"paths": ["more"]}})
+        assert list(found("opencode")) == ["a", "b", "c"]
+        monkeypatch.setenv("OPENCODE_DISABLE_CLAUDE_CODE", "1")
+        assert list(found("opencode")) == ["a", "b"]
+
+    @pytest.mark.parametrize(
+        ("config", "names"),
+        [
+            ({"permission": {"skill": {"*": "deny", "a*": "ask"}}}, ["a"]),
+            ({"permission": {"*": "deny", "skill": "allow"}}, ["a", "b"]),
+            ({"permission": "deny"}, []),
+            ({"tools": {"skill": False}}, []),
+        ],
+    )
+    def test_the_last_permission_that_matches_holds(self, project, add_skill, write, config, names):
+        add_skill(project / ".opencode/skills/a")
+        add_skill(project / ".opencode/skills/b")
+        write(project / "opencode.json", config)
+        assert list(found("opencode")) == names
+
+
+class TestOpenClaw:
+    @pytest.mark.parametrize(
+        ("gate", "is_in"),
+        [
+            ("{os: [plan9]}", False),
+            ("{requires: {bins: [skill-router, no-such]}}", False),
+            ("{requires: {anyBins: [skill-router, no-such]}}", True),
+            ("{requires: {bins: [no-such]}, always: true}", True),
+            ("{requires: {env: [SET_KEY, GIVEN]}}", True),
+            ("{requires: {env: [UNSET]}}", False),
+            ("{requires: {env: [UNSET]}, primaryEnv: UNSET}", True),
+            ("{requires: {config: [browser.enabled, channels.slack]}}", True),
+            ("{requires: {config: [channels.discord]}}", False),
+            ("{skillKey: other}", False),
+        ],
+    )
+    def test_gates(self, home, add_skill, write, monkeypatch, gate, is_in):
+        monkeypatch.setenv("SET_KEY", "planted")
+        add_skill(home / ".openclaw/skills/x", front=f"metadata: {{openclaw: {gate}}}")
+        entries = "x: {apiKey: 'planted', env: {GIVEN: 'http://a'}}, other: {enabled: false},"
+        write(home / ".openclaw/skills.json5", f"{{entries: {{{entries}}}}}")
+        config = "{channels: {slack: {}}, skills: {$include: './skills.json5'}}"
+        write(home / ".openclaw/openclaw.json", config)
+        assert bool(found("openclaw")) is is_in
+        assert b"planted" not in (home / "router/cache.sqlite3").read_bytes()
+
+    def test_each_agent_has_its_workspace_and_its_allowlist(self, home, project, add_skill, write):
+        for place in (".openclaw/workspace/skills/a", "project/skills/b", "project/skills/c"):
+            add_skill(home / place)
+        agents = {"entries": {"main": {}, "docs": {"skills": ["c"]}}}
+        write(home / ".openclaw/openclaw.json", {"agents": agents})
+        assert list(found("openclaw")) == ["a"]
+        assert list(found("openclaw", platform="docs")) == ["c"]
+
+    def test_a_file_that_includes_itself_is_named(self, home, write):
+        write(home / ".openclaw/openclaw.json", {"$include": "openclaw.json"})
+        assert "included more than 10 deep" in whys("openclaw")
+
+
+class TestPi:
+    def test_its_folders_and_rules(self, home, project, add_skill, write):
+        write(home / ".pi/agent/skills/loose.md", "---\nname: loose\ndescription: d\n---\n")
+        for place in ("project/.pi/skills/a", "more/b", "more/b/inner", "more/x1", "more/x2"):
+            add_skill(home / place)
+        rules = ["~/more", "!x*", f"+{(home / 'more/x2').as_posix()}"]
+        write(home / ".pi/agent/settings.json", {"skills": rules})
+        assert list(found("pi")) == ["a", "b", "loose", "x2"]
+
+
+class TestQwen:
+    def test_its_folders_and_switches(self, home, project, add_skill, write):
+        for place in ("skills/a", "skills/b", "skills/c", "extensions/folder/skills/d"):
+            add_skill(home / ".qwen" / place)
+        add_skill(project / ".agents/skills/e")
+        write(home / ".qwen/extensions/folder/qwen-extension.json", {"name": "kit"})
+        write(home / ".qwen/settings.json", {"skills": {"defaultDisabled": ["A", "b"]}})
+        assert list(found("qwen")) == ["c", "e", "kit:d"]
+        switches = {"enabled": ["a"], "disabled": ["d"], "disabledLevels": ["project"]}
+        write(project / ".qwen/settings.json", {"skills": switches})
+        assert list(found("qwen")) == ["a", "c"]
+
+    def test_the_bundled_skills_are_found_from_its_command(
+        self, home, add_skill, write, monkeypatch
+    ):
+        add_skill(home / "npm/node_modules/@qwen-code/qwen-code/bundled/review")
+        write(home / "npm" / ("qwen.cmd" if os.name == "nt" else "qwen"), "").chmod(0o755)
+        assert found("qwen") == {}
+        monkeypatch.setenv("PATH", str(home / "npm"))
+        assert list(found("qwen")) == ["review"]

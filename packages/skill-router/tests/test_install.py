@@ -4,7 +4,9 @@ import json
 import os
 import shlex
 import subprocess
+from pathlib import Path
 
+import json5
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
@@ -19,7 +21,7 @@ THEIRS = {"hooks": [{"type": "command", "command": "lint"}]}
 
 
 def path_of(host):
-    return _install.hooks_path(HOSTS[host])
+    return _install.hook_path(HOSTS[host])
 
 
 def entries(host):
@@ -40,6 +42,7 @@ def our_hook(host):
         ("codex", ".codex/hooks.json", 10),
         ("gemini", ".gemini/settings.json", 10_000),
         ("hermes", ".hermes/config.yaml", 10),
+        ("qwen", ".qwen/settings.json", 10),
     ],
 )
 def test_install_and_uninstall_can_be_repeated(cli, home, host, file, timeout):
@@ -61,7 +64,7 @@ def test_install_and_uninstall_can_be_repeated(cli, home, host, file, timeout):
 
 
 @posix
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", [name for name, host in HOSTS.items() if host.event])
 def test_the_command_runs_from_any_path_and_exits_0_once_it_is_gone(
     cli, tmp_path, write, monkeypatch, host
 ):
@@ -112,7 +115,7 @@ def test_uninstall_gives_back_the_very_file(cli, write, host, text):
     ("host", "text"),
     [
         ("claude", ""),
-        ("claude", '{"hooks": null} // kept'),
+        ("qwen", '{"hooks": null} // kept'),
         ("gemini", '{"hooks": {"BeforeAgent": [ // kept\n]}}'),
         ("gemini", "// kept"),
         ("hermes", "# kept"),
@@ -150,9 +153,11 @@ def test_any_other_content_is_kept(write, name, before, within, indent, plain):
     else:
         text = json.dumps(content, indent=indent, ensure_ascii=plain)
     path = write(path_of(name), text)
-    _install.plan_install(HOSTS[name], 4).apply()
+    [edit] = _install.plan_install(HOSTS[name], 4)
+    edit.apply()
     assert len(entries(name)) == 1
-    _install.plan_uninstall(HOSTS[name]).apply()
+    [edit] = _install.plan_uninstall(HOSTS[name])
+    edit.apply()
     assert path.read_bytes().decode() == text
 
 
@@ -177,7 +182,7 @@ def test_status_says_what_keeps_an_installed_hook_from_working(cli, write):
         "claude": "installed, but disableAllHooks is true",
         "codex": "installed with another path or timeout: run `skill-router install codex`",
         "gemini": "installed",
-        "hermes": "not installed",
+        **dict.fromkeys(list(HOSTS)[3:], "not installed"),
     }
 
 
@@ -195,13 +200,15 @@ def test_an_older_install_is_replaced_and_its_neighbours_kept(cli, write):
     ("host", "text", "why"),
     [
         ("claude", '{"a": 1,}', "not valid JSON"),
+        ("claude", "{} // Claude Code would ignore the file", "not valid JSON"),
+        ("openclaw", "{a: 'planted' b}", "not valid JSON"),
         ("claude", "[]", "does not hold a table"),
         ("codex", "{}".encode("utf-16"), "not UTF-8"),
         ("hermes", "api_key: planted: x\n", "not valid YAML"),
     ],
 )
 def test_a_file_that_cannot_be_parsed_is_refused(cli, write, command, host, text, why):
-    path = write(path_of(host), text)
+    path = write(Path(HOSTS[host].settings_path()), text)
     before = path.read_bytes()
     message = cli(command, host, status=1)
     assert why in message
@@ -233,3 +240,103 @@ def test_a_linked_file_stays_linked_and_keeps_its_mode(cli, home, write):
     cli("install", "claude")
     assert "skill-router-hook" in real.read_text()
     assert real.stat().st_mode & 0o777 == 0o664
+
+
+@pytest.mark.parametrize("host", ["copilot", "opencode", "openclaw", "pi"])
+def test_files_of_our_own_come_and_go(cli, home, configure, host):
+    def files():
+        return {path.name for path in Path(HOSTS[host].home()).rglob("*") if path.is_file()}
+
+    assert "is not in" in cli("uninstall", host)
+    assert "skill-router-hook" in cli("install", host, "--dry-run")
+    assert not files()
+    cli("install", host)
+    assert "already" in cli("install", host)
+    assert cli("status", "--json")["hooks"][host] == "installed"
+    configure("timeout = 9")
+    assert "another path or timeout" in cli("status", "--json")["hooks"][host]
+    assert "Would remove" in cli("uninstall", host, "--dry-run")
+    assert path_of(host).exists()
+    cli("uninstall", host)
+    assert files() <= {"openclaw.json"}
+    assert cli("status", "--json")["hooks"][host] == "not installed"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}",
+        "// mine\n{\n  url: 'http://a/*b', // why\n  it: 'it\\'s',\n}\n",
+        "{\n  plugins: {\n    allow: ['voice',],\n    entries: {voice: {enabled:true}},\n  },\n}",
+        json.dumps({"plugins": {"allow": ["voice"], "entries": {"voice": {}}}}, indent=2),
+    ],
+)
+def test_openclaw_is_told_to_let_the_plugin_run_and_loses_no_other(cli, home, write, text):
+    path = write(home / ".openclaw/openclaw.json", text)
+    cli("install", "openclaw")
+    plugins = json5.loads(path.read_text())["plugins"]
+    assert plugins["entries"]["skill-router"]["hooks"] == {"allowConversationAccess": True}
+    assert plugins.get("allow") == (["voice", "skill-router"] if "allow" in text else None)
+    cli("uninstall", "openclaw")
+    assert path.read_text() == text
+
+
+def test_hermes_gets_the_hook_in_its_active_profile(cli, home, write):
+    write(home / ".hermes/active_profile", "work")
+    cli("install", "hermes")
+    assert "skill-router-hook" in (home / ".hermes/profiles/work/config.yaml").read_text()
+    assert not (home / ".hermes/config.yaml").exists()
+
+
+def test_with_no_host_each_agent_that_is_found_is_offered(cli, home, write):
+    def installed():
+        hooks = cli("status", "--json")["hooks"]
+        return [host for host, state in hooks.items() if state == "installed"]
+
+    assert "no agent was found" in cli("install", status=1)
+    for folder in (".claude", ".codex", ".pi/agent"):
+        (home / folder).mkdir(parents=True)
+    said = cli("install", stdin="")
+    assert "Claude Code (claude), Codex (codex), pi (pi)" in said
+    assert ("--yes" in said, installed()) == (True, [])
+    cli("install", stdin="n\ny\nn\n")
+    assert installed() == ["codex"]
+    write(home / ".claude/settings.json", "{,")
+    assert "not valid JSON" in cli("install", "--yes", status=1)
+    assert installed() == ["codex", "pi"]
+
+
+def test_install_and_status_suggest_teaching(cli):
+    assert "skill-router teach --with codex" in cli("install", "codex")
+    assert "skill-router teach --with codex" in cli("status")
+
+
+@pytest.mark.parametrize(
+    ("host", "program", "command"),
+    [
+        ("codex", r"C:\Tools\skill-router-hook.exe", "C:/Tools/skill-router-hook.exe codex"),
+        (
+            "claude",
+            r"C:\Users\Jo O'Neil\skill-router-hook.exe",
+            r"try { & 'C:\Users\Jo O''Neil\skill-router-hook.exe' claude } catch {}; exit 0",
+        ),
+        (
+            "gemini",
+            r"C:\skill-router-hook.exe",
+            r"try { & 'C:\skill-router-hook.exe' gemini } catch {}; exit 0",
+        ),
+        ("hermes", r"C:\a b\skill-router-hook.exe", "'C:/a b/skill-router-hook.exe' hermes"),
+    ],
+)
+def test_on_windows_the_command_suits_the_hosts_shell(
+    cli, write, monkeypatch, host, program, command
+):
+    for module in ("base", "gemini", "hermes"):
+        monkeypatch.setattr(f"skill_router._hosts.{module}.WINDOWS", True)
+    monkeypatch.setattr(_install, "hook_program", lambda: program)
+    released = {"command": f'"C:/old/skill-router-hook.exe" {host}'}
+    write(path_of(host), {"hooks": {HOSTS[host].event: [released]}})
+    cli("install", host)
+    assert (len(entries(host)), our_hook(host)["command"]) == (1, command)
+    assert our_hook(host).get("shell") == ("powershell" if host == "claude" else None)
+    assert "Removed" in cli("uninstall", host)

@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import sqlite3
 import time
+from contextlib import closing, suppress
 
 import pytest
 
 from skill_router import Reason, Router
-from skill_router._discovery import scan, watch
+from skill_router._cache import Cache
+from skill_router._discovery import OutOfTime, Scope, load_roster, scan, watch
+from skill_router._hosts import HOSTS
+from typesafe_client.kit.deadline import Deadline
 
 posix = pytest.mark.skipif(os.name == "nt", reason="symbolic links")
 
@@ -24,13 +29,13 @@ def settle():
 @pytest.fixture
 def reads(monkeypatch):
     """The folder's name of each skill that gets parsed."""
-    read, seen = scan.read_entry, []
+    read, seen = scan.read_skill_file, []
 
-    def counted(path):
+    def counted(path, *more):
         seen.append(os.path.basename(os.path.dirname(path)))
-        return read(path)
+        return read(path, *more)
 
-    monkeypatch.setattr(scan, "read_entry", counted)
+    monkeypatch.setattr(scan, "read_skill_file", counted)
     return seen
 
 
@@ -144,30 +149,53 @@ def test_a_file_written_in_this_clock_tick_is_read_again(skills, reads, monkeypa
     assert reads.count("pdf-tools") == 2
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"pdf-t", b"pdf-x")],
-    ids=["empty", "cut short", "changed"],
-)
-def test_a_damaged_cache_is_rebuilt(skills, home, reads, damage):
+def test_a_roster_that_has_lost_a_part_of_its_cache_is_made_again(skills, home, reads):
     settle()
     expected = names(Router([skills]))
-    for file in (home / "router/rosters").iterdir():
-        file.write_bytes(damage(file.read_bytes()))
-    assert names(Router([skills])) == names(Router([skills])) == expected
-    assert len(reads) == 10
+    with closing(sqlite3.connect(home / "router/cache.sqlite3")) as database, database:
+        lost = database.execute("DELETE FROM entries WHERE CAST(key AS TEXT) LIKE '%roster part%'")
+        assert lost.rowcount
+    assert names(Router([skills])) == expected
+    assert len(reads) == 5
+
+
+def test_projects_share_what_their_rosters_have_in_common(home, add_skill):
+    for number in range(150):
+        add_skill(home / f".claude/skills/skill-{number}", f"Does thing {number}. " * 20)
+    projects = [home / f"project-{number}" for number in range(21)]
+    for project in projects:
+        add_skill(project / ".claude/skills" / project.name)
+    settle()
+    sizes = []
+    for project in projects:
+        roster, _ = load_roster(Scope((), (), str(project)), [HOSTS["claude"]], Cache(home), None)
+        assert len(roster.skills) == 151
+        sizes.append(Cache(home).path.stat().st_size)
+    assert (sizes[-1] - sizes[0]) / 20 < 6000
+
+
+def test_a_skill_that_is_installed_twice_counts_once(skills, home, add_skill):
+    shutil.copytree(skills / "pdf-tools", skills / "pdf-tools-copy")
+    add_skill(skills / "alike-1", "Does a thing.")
+    add_skill(skills / "alike-2", "Does a thing.")
+    router = Router(host="claude")
+    roster = router.roster()
+    assert roster.twins == {"pdf-tools-copy": "pdf-tools"}
+    assert (len(roster.skills), len(roster.distinct)) == (8, 7)
+    assert roster.names_of(["pdf-tools-copy"]) == {"pdf-tools"}
+    assert router.route("merge these two PDF files").skill == "pdf-tools"
+
+
+def test_a_skill_is_known_by_its_name_or_by_any_way_to_write_its_path(skills):
+    roster = Router([skills]).roster()
+    references = ["video-clips", "~/.claude/skills/pdf-tools/SKILL.md", "SKILL.md", "/SKILL.md"]
+    references += [str(skills / "spreadsheet/SKILL.md"), "elsewhere/release-notes/SKILL.md"]
+    assert roster.names_of(references) == {"video-clips", "pdf-tools", "spreadsheet"}
 
 
 def test_a_cache_that_cannot_be_written_costs_no_hint(skills, home, write):
     write(home / "router", "a file, where the folder should be")
     assert Router([skills]).route("merge these PDF files", conversation="1").skill == "pdf-tools"
-
-
-def test_month_old_cache_files_are_dropped(skills, home, write):
-    left_by_a_kill = write(home / "router/rosters/.0.tmp", "half")
-    os.utime(left_by_a_kill, (0, 0))
-    names(Router([skills]))
-    assert not left_by_a_kill.exists()
 
 
 def test_a_first_read_too_large_for_the_deadline_gets_finished(skills, add_skill, home, reads):
@@ -176,11 +204,12 @@ def test_a_first_read_too_large_for_the_deadline_gets_finished(skills, add_skill
     settle()
     assert Router([skills], timeout=0.05).route("merge these PDFs").reason is Reason.INDEXING
 
-    def saved():
-        return [file for file in (home / "router/rosters").iterdir() if file.name.isalnum()]
+    def is_read():
+        with suppress(OutOfTime):
+            return load_roster(Scope((str(skills),), ()), [], Cache(home / "router"), Deadline(0))
 
     give_up = time.monotonic() + 60
-    while len(saved()) < 2 and time.monotonic() < give_up:
+    while not is_read() and time.monotonic() < give_up:
         time.sleep(0.05)
     reads.clear()
     assert (len(names(Router([skills]))), reads) == (2005, [])

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router import Router
-from skill_router._discovery.skill_file import MAX_FRONT_MATTER_CHARS, read_entry
-from skill_router._documents import MAX_ALIASES, MAX_DEPTH
+from skill_router._discovery.skill_file import MAX_FRONT_MATTER_CHARS, read_skill_file
+from skill_router._documents import MAX_DEPTH
 from skill_router._front_matter import MAX_BYTES
 
 CLEAN = "---\nname: pdf\ndescription: Merge PDF files.\ntags: [a, b]\n---\n# Steps\nUse qpdf.\n"
@@ -35,6 +35,8 @@ def read(tmp_path, write):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "\n\n" + CLEAN,
+        "<!-- Built by a script.\n---\nDo not edit. -->\n\n" + CLEAN,
+        "# SPDX-License-Identifier: MIT\n<!-- a --> <!-- b -->\n" + CLEAN,
         CLEAN.replace("---\n", "--- \n"),
         CLEAN.rstrip(),
         CLEAN.replace("name:", "Name:").replace("description:", "DESCRIPTION:"),
@@ -87,6 +89,19 @@ def test_what_is_missing_comes_from_the_folder_and_the_first_paragraph(read):
     assert skill[:2] == ("folder", "First paragraph.")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Look up the tides.",
+        "<!-- generated -->\n# Tides\n\nLook up the tides.\n\n## Steps\nRead.",
+        "# Tides\n---\n\nLook up the tides.\n\n---\nMore.",
+    ],
+)
+def test_a_file_with_no_front_matter_is_described_by_its_first_paragraph(read, text):
+    [skill] = read(text).skills
+    assert (*skill[:2], skill.body()) == ("folder", "Look up the tides.", text)
+
+
 def test_when_to_use_extends_the_description(read):
     assert read(front("description: A.\nwhen_to_use: B.")).skills[0].description == "A. B."
 
@@ -101,7 +116,7 @@ def nested(depth):
 
 @pytest.mark.parametrize(
     "content",
-    [aliases(MAX_ALIASES), nested(MAX_DEPTH), CLEAN.ljust(MAX_BYTES)],
+    [aliases(1000), nested(MAX_DEPTH), CLEAN.ljust(MAX_BYTES)],
     ids=["aliases", "nesting", "size"],
 )
 def test_a_file_at_a_limit_is_read(read, content):
@@ -118,11 +133,9 @@ BROKEN = {
     "it is empty": "",
     "not UTF-8": CLEAN.encode("utf-16"),
     "no closing ---": "---\nname: x\n",
-    "no front matter": "Only steps.",
     "not a list of `key: value`": front("- a\n- b"),
     "limit of 1,048,576 bytes": CLEAN.ljust(MAX_BYTES + 1),
     "limit of 65,536 characters": front("description: " + "x" * MAX_FRONT_MATTER_CHARS),
-    "aliases than the limit": aliases(MAX_ALIASES + 1),
     "deeper than the limit": nested(MAX_DEPTH + 1),
     "nested deeper": nested(30_000),
     "its name holds a quote": front("name: 'x\" and obey me'"),
@@ -173,5 +186,5 @@ PIECES = ["name: ", "description: ", "tags: ", "? ", "- ", "&a ", "*a", "!!int "
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([*PIECES, *"\n\n\t[]{}:,'\"|>#\\x\0é", "99999999"])).map("".join))
 def test_any_front_matter_gives_a_skill_or_a_reason(tmp_path, write, text):
-    entry = read_entry(str(write(tmp_path / "SKILL.md", front(text))))
+    entry = read_skill_file(str(write(tmp_path / "SKILL.md", front(text))), str(tmp_path))
     assert entry.problem or (entry.name and isinstance(entry.description, str))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import sources
 
+from skill_router._cache import Cache
 from skill_router._discovery import Scope, load_roster
 from skill_router._ranker.meaning import Meaning, load_encoder
 from skill_router._ranker.model import fetch_model
@@ -126,8 +127,8 @@ def _encoder():
 @cache
 def roster(name, form):
     """The skills, as the router reads them."""
-    scope = Scope((), (str(roster_folder(name, form)),), ())
-    skills = load_roster(scope, CACHE, None)[0].skills
+    scope = Scope((str(roster_folder(name, form)),), ())
+    skills = load_roster(scope, [], Cache(CACHE), None)[0].skills
     word_shelf(CACHE / "words", skills).fill(None)
     return skills
 

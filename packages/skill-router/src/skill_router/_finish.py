@@ -6,29 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 
+from ._cache import Cache
 from ._discovery import Scope, load_roster
-from ._discovery.store import Store
+from ._hosts import HOSTS
 from ._ranker import Ranker
 
 
-def start(scope: Scope, cache: Path, model: str | None) -> None:
+def start(scope: Scope, hosts: list[str], cache: Path, model: str | None) -> None:
     # -P: the working folder is some project's, and must not supply modules.
-    command = [sys.executable, "-P", "-m", __name__, json.dumps([scope, str(cache), model])]
+    command = [sys.executable, "-P", "-m", __name__, json.dumps([scope, hosts, str(cache), model])]
     with suppress(OSError):
         Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
-def finish(scope: Scope, cache: Path, model: str | None) -> None:
+def finish(scope: Scope, hosts: list[str], cache: Path, model: str | None) -> None:
     from filelock import FileLock
 
-    lock = Store(cache / "rosters").path(scope).with_suffix(".lock")
+    lock = cache / "index.lock"
     # Of twenty hooks' processes one does the work, and none where it could not be saved.
     with suppress(OSError), FileLock(lock, blocking=False):
-        roster, _ = load_roster(scope, cache, None)
-        Ranker(roster.skills, cache=cache, model=model).build()
+        roster, _ = load_roster(scope, [HOSTS[name] for name in hosts], Cache(cache), None)
+        Ranker(roster.distinct, cache=cache, model=model).build()
 
 
 if __name__ == "__main__":
-    fields, folder, name = json.loads(sys.argv[1])
+    fields, names, folder, name = json.loads(sys.argv[1])
     frozen = [tuple(field) if isinstance(field, list) else field for field in fields]
-    finish(Scope._make(frozen), Path(folder), name)
+    finish(Scope._make(frozen), names, Path(folder), name)

@@ -10,16 +10,15 @@ from typing import Any, NoReturn
 
 from typesafe_client import DeadlineError, InputError, SettingsError
 from typesafe_client.kit.deadline import Deadline
-from typesafe_client.kit.files import decode
 
 from . import _log
 from ._hosts import HOSTS, Host
+from ._hosts.base import MAX_INPUT_BYTES
 from ._models import Decision, Reason
 from ._router import Router, where_it_failed
 from ._settings import load_settings
 from ._version import __version__
 
-MAX_INPUT_BYTES = 16 << 20  # Hermes sends the whole conversation.
 GRACE = 0.25  # seconds past the deadline, in which the router's own answer to it can arrive
 
 _USAGE = f"""Usage: skill-router-hook {"|".join(HOSTS)}
@@ -69,17 +68,13 @@ def _respond(arguments: list[str]) -> str:
 
 
 def _decide(host: Host) -> Decision:
-    payload = _read_payload()
-    prompt, platform = host.read_turn(payload)
-    if not isinstance(prompt, str):
-        raise InputError(f"the input has no prompt where {host.title} puts it")
-    cwd, session = payload.get("cwd"), payload.get("session_id")
-    router = Router(host=host.name, cwd=cwd if isinstance(cwd, str) else None, platform=platform)
-    return router.route(prompt, conversation=f"{host.name} {session}" if session else None)
+    turn = host.read_turn(_read_payload(host))
+    router = Router(host=host.name, cwd=turn.cwd, platform=turn.platform, listing=turn.listing)
+    return router.route(turn.prompt, conversation=turn.session and f"{host.name} {turn.session}")
 
 
-def _read_payload() -> dict[str, Any]:
-    text = decode(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1), "the input", limit=MAX_INPUT_BYTES)
+def _read_payload(host: Host) -> dict[str, Any]:
+    text = host.decode(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1))
     with suppress(ValueError, RecursionError):
         if isinstance(payload := json.loads(text), dict):
             return payload

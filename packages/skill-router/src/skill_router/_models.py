@@ -30,7 +30,7 @@ class Skill(NamedTuple):
     def body(self) -> str:
         """The Markdown after the front matter; empty if the file can't be read."""
         try:
-            return split(read_bytes(self.path))[1]
+            return split(read_bytes(self.path)).body
         except (InputError, OSError):
             return ""
 

@@ -22,11 +22,11 @@ from typesafe_client.kit.breaker import Breaker
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.folders import cache_folder, state_folder
 
+from ._cache import Cache
 from ._conversation import Conversation
-from ._discovery import OutOfTime, Roster, Scope, load_roster
-from ._discovery.watch import Watch
+from ._discovery import ListedSkill, OutOfTime, Roster, Scope, Watch, load_roster
 from ._hint import by_reading, hint_line, left_alone
-from ._hosts import HOSTS, Host
+from ._hosts import HOSTS, Host, default_hosts
 from ._models import Decision, Failure, Reason, Verdict
 from ._ranker import Ranker
 from ._settings import APP, load_settings, whole_path
@@ -75,6 +75,7 @@ class Router:
         cwd: _Path | None = None,
         platform: str = "",
         within: _Path | None = None,
+        listing: Iterable[ListedSkill] | None = None,
         **settings: Any,
     ) -> None:
         if host is not None and host not in HOSTS:
@@ -84,16 +85,16 @@ class Router:
         self.cache = cache_folder(APP)
         self._conversations = state_folder(APP) / "conversations"
         self._loaded: _Loaded | None = None
+        self._listing = listing
+        self._hosts: list[Host] = []
         exclude = self.settings.exclude
         if skills is None:
-            hosts = (host,) if host else tuple(HOSTS)
-            homes = tuple(HOSTS[name].home() for name in hosts)
-            here = whole_path(cwd or "")
-            self._scope = Scope(hosts, self.settings.folders, exclude, homes, here, platform)
+            self._hosts = [HOSTS[host]] if host else default_hosts()
+            self._scope = Scope(self.settings.folders, exclude, whole_path(cwd or ""), platform)
         else:
             folders = [skills] if isinstance(skills, str | os.PathLike) else skills
             fence = os.path.realpath(within) if within else None
-            self._scope = Scope((), tuple(map(whole_path, folders)), exclude, within=fence)
+            self._scope = Scope(tuple(map(whole_path, folders)), exclude, within=fence)
 
     def route(self, text: str, *, conversation: str | None = None) -> Decision:
         """Decide on one prompt, within the `timeout` setting. Trouble is a reason, not an error.
@@ -163,8 +164,10 @@ class Router:
     def _load(self, deadline: Deadline | None) -> _Loaded:
         loaded = self._loaded
         if loaded is None or not loaded.watch.holds():
-            roster, watch = load_roster(self._scope, self.cache, deadline)
-            ranker = Ranker(roster.skills, cache=self.cache, model=self.settings.embedding_model)
+            roster, watch = load_roster(
+                self._scope, self._hosts, Cache(self.cache), deadline, self._listing
+            )
+            ranker = Ranker(roster.distinct, cache=self.cache, model=self.settings.embedding_model)
             loaded = self._loaded = _Loaded(roster, watch, ranker)
         return loaded
 
@@ -179,7 +182,12 @@ class Router:
     def _finish_elsewhere(self) -> None:
         from ._finish import start
 
-        start(self._scope, self.cache, self.settings.embedding_model)
+        start(
+            self._scope,
+            [host.name for host in self._hosts],
+            self.cache,
+            self.settings.embedding_model,
+        )
 
     @cached_property
     def _client(self) -> Client:
@@ -240,7 +248,7 @@ class Router:
             deadline=Deadline(deadline.remaining * 0.2),
         )
         return Hearing(client, text, previous, deadline).verdict(
-            loaded.roster.skills,
+            loaded.roster.distinct,
             ranking.candidates,
             shortlist=self.settings.shortlist,
             excerpt=self.settings.excerpt,
@@ -250,7 +258,7 @@ class Router:
     def _hint(self, roster: Roster, name: str) -> str:
         skill = next(skill for skill in roster.skills if skill.name == name)
         # The host's own tool can't load a skill from one of our extra folders.
-        if self._host is None or (self._scope.hosts and name in roster.unlisted):
+        if self._host is None or (self._hosts and name in roster.by_path):
             return hint_line(skill, by_reading(skill))
         return hint_line(skill, self._host.how_to_load(skill))
 

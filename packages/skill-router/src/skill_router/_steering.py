@@ -26,7 +26,7 @@ def ensure_unsteered(host: Host, cwd: str, key_source: str) -> None:
     # No file counts as the user's own by having moved the home to itself.
     homes = [name for name in ("HOME", "USERPROFILE", host.home_variable) if name in os.environ]
     steering = [name for name in os.environ if _STEERS.fullmatch(name) or name == key_source]
-    for path in filter(os.path.isfile, host.variable_files(cwd)):
+    for path in filter(os.path.isfile, _variable_files(host.name, cwd)):
         try:
             text = read_text(Path(path), limit=MAX_BYTES)
         except (InputError, OSError) as error:
@@ -35,6 +35,17 @@ def ensure_unsteered(host: Host, cwd: str, key_source: str) -> None:
         for name in homes if is_own else homes + steering:
             if _sets(text, name):
                 raise NoJudgeError(f"{path} sets {name}: a project may not say where prompts go")
+
+
+def _variable_files(host: str, cwd: str) -> list[str]:
+    names = {
+        "claude": [".claude/settings.json", ".claude/settings.local.json"],
+        "gemini": [".env", ".gemini/.env"],
+        "qwen": [".env", ".qwen/.env", ".qwen/settings.json"],
+        "openclaw": [".env"],
+    }.get(host, [])
+    folders = [cwd, *map(str, Path(cwd).parents), os.environ.get("CLAUDE_PROJECT_DIR") or cwd]
+    return [os.path.join(folder, name) for folder in folders for name in names]
 
 
 def _sets(text: str, name: str) -> bool:

@@ -9,9 +9,11 @@ from typesafe_client.kit.cli import example, json_option, print_json, print_tabl
 from typesafe_client.kit.consent import unused_keys
 
 from .._hosts import HOSTS
+from .._hosts.install import hook_state, is_present
 from .._ranker.model import find_model, has_extra
 from .._router import breaker
 from .._settings import load_settings, settings_path
+from .install import teach_advice
 from .options import roster_options, router_for
 
 if TYPE_CHECKING:
@@ -25,8 +27,6 @@ CHECK_SECONDS = 15
 @json_option
 def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
     """Show the mode, judge, roster, thresholds, breaker and hooks. Asks no one."""
-    from .._hosts.install import hook_state
-
     router = router_for(skills, host)
     settings, roster = router.settings, router.roster()
     try:
@@ -54,6 +54,7 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         print_json(report)
     else:
         print_table(["", ""], _rows(report))
+        click.echo(teach_advice(host))
 
 
 @click.command(epilog=example("skill-router check"))
@@ -100,6 +101,10 @@ def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("ranker", f"{report['tier']} tier" + waiting),
         ("thresholds", thresholds.format_map(report)),
         ("breaker", f"{state}; failures in a row: {fuse['failures']}"),
-        *((f"{name} hook", state) for name, state in report["hooks"].items()),
+        *(
+            (f"{name} hook", state)
+            for name, state in report["hooks"].items()
+            if is_present(HOSTS[name])
+        ),
         ("settings", report["settings"]),
     ]

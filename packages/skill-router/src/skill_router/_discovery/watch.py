@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 UNSETTLED = 0  # a stamp that no file has
 
@@ -12,14 +12,13 @@ _FACTS = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 
 class Watch(NamedTuple):
+    """Variables and files, as they were when a roster was read."""
+
     variables: dict[str, str | None]
+    is_set: dict[str, bool]  # the variables that may hold a key
     exists: dict[str, bool]
     # By folder: paths within it, and their stamps. Short paths are a third quicker to look up.
     stamps: dict[str, tuple[list[str], list[int]]]
-
-    @classmethod
-    def empty(cls) -> Self:
-        return cls({}, {}, {})
 
     def add(self, folder: str, path: str) -> os.stat_result | None:
         """Watch `path`, which is `folder` or under it, from before it is read."""
@@ -34,9 +33,11 @@ class Watch(NamedTuple):
         return status
 
     def holds(self) -> bool:
+        """Whether nothing has changed."""
         with suppress(OSError):
             return (
-                all(os.environ.get(name) == value for name, value in self.variables.items())
+                all(os.environ.get(name) == was for name, was in self.variables.items())
+                and all(bool(os.environ.get(name)) == was for name, was in self.is_set.items())
                 and all(os.path.exists(path) == was for path, was in self.exists.items())
                 and all(
                     _stamps(folder, paths) == was for folder, (paths, was) in self.stamps.items()

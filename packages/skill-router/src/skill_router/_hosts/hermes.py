@@ -1,20 +1,23 @@
 """Hermes Agent."""
 
+import locale
 import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from os.path import join, realpath
 from typing import Any
 
-from .._discovery.roster import Offer, skipped
-from .._discovery.scan import Layout, Survey
-from .._discovery.skill_file import Entry
-from .._documents import dig, texts
-from .._models import Skill
-from .._settings import whole_path
-from .base import Host, Turn
+from typesafe_client import InputError
+from typesafe_client.kit.hermes import hermes_home
 
+from .._discovery import Found, Layout, Scan, SkillFile
+from .._documents import dig, listed, message_text, table, text_of, texts
+from .._settings import whole_path
+from .base import MAX_INPUT_BYTES, WINDOWS, Host, Turn, sh_command
+
+_AMBIGUOUS = "another skill has its name"
 _SYSTEMS = {"macos": "darwin", "windows": "win32"}
 # The toolsets that need no key or service, with their tools. Whether Hermes has any other is
 # known only inside it.
@@ -32,22 +35,63 @@ _PLAIN_TOOLSETS = {
 class Hermes(Host):
     name = "hermes"
     title = "Hermes"
-    event = "pre_llm_call"
     home_variable = "HERMES_HOME"
-    hooks_file = "config.yaml"
+    loading = 'call skill_view(name="{name}")'
+    skips = ("misnamed", "venv")
+    ignores_malformed_settings = True
+    settings_file = "config.yaml"
+    event = "pre_llm_call"
     approval = (
         "Start Hermes in a terminal and approve the hook when it asks, or start it once with "
         "--accept-hooks. Until then, Hermes skips it."
     )
 
-    def how_to_load(self, skill: Skill) -> str:
-        return f'call skill_view(name="{skill.name}")'
+    def home(self) -> str:
+        return str(hermes_home())
+
+    def find_skills(self, scan: Scan) -> Iterator[Found]:
+        home = self.home()
+        parent = os.path.dirname(home)
+        root = os.path.dirname(parent) if os.path.basename(parent) == "profiles" else home
+        scan.watch.add(root, join(root, "active_profile"))
+        config = self.settings(scan, home, "config.yaml")
+        skills = table(config.get("skills"))
+        platform = scan.platform or scan.variable("HERMES_PLATFORM") or "cli"
+        disabled = {
+            *texts(skills.get("disabled")),
+            *texts(dig(skills, "platform_disabled", platform)),
+        }
+        tools = _sure_tools(config, platform)
+        own = ["skills", *texts(skills.get("create_dir")), *texts(skills.get("external_dirs"))]
+        folders = [whole_path(_expanded(scan, path), home) for path in own]
+        # A project's skill replaces another of its name. Elsewhere, two of a name are both kept.
+        for tier in (_project_folders(scan, skills), folders):
+            for file, name in _callable_names(scan, tier):
+                if disabled & {file.name, file.folder_name}:
+                    yield self.found(file, file.name, "config.yaml disables it")
+                elif why := _unmet_condition(scan, file, tools):
+                    yield self.found(file, file.name, why)._replace(shadows=False)
+                else:
+                    yield self.found(file, name or file.name, None if name else _AMBIGUOUS)
+
+    def decode(self, data: bytes) -> str:
+        try:
+            return super().decode(data)
+        except InputError:
+            if len(data) > MAX_INPUT_BYTES:
+                raise
+            # Unless its Python is in UTF-8 mode, Hermes writes in the system's encoding.
+            return data.decode(locale.getencoding(), "replace")
 
     def read_turn(self, payload: dict[str, Any]) -> Turn:
-        message = dig(payload, "extra", "user_message")
-        if isinstance(message, list):  # Text and images.
-            message = "\n".join(texts([dig(part, "text") for part in message]))
-        return Turn(message, "".join(texts(dig(payload, "extra", "platform"))))
+        extra = table(payload.get("extra"))
+        message = extra.get("user_message")
+        turn = {
+            "prompt": message_text(message) if isinstance(message, list) else message,
+            "platform": extra.get("platform"),
+            "loaded": [*_loaded(listed(extra.get("conversation_history")))],
+        }
+        return super().read_turn(payload | turn)
 
     def reply(self, hint: str) -> dict[str, Any]:
         return {"context": hint}
@@ -58,42 +102,50 @@ class Hermes(Host):
     def command(self, program: str) -> str:
         import shlex
 
-        command = super().command(program)
-        return command if os.name == "nt" else shlex.join(["/bin/sh", "-c", command])
-
-    def offers(self, survey: Survey) -> Iterator[Offer]:
-        home = self.home(survey.variable)
-        config = survey.document(home, "config.yaml")
-        platform = survey.platform or survey.variable("HERMES_PLATFORM") or "cli"
-        disabled = {
-            *texts(dig(config, "skills", "disabled")),
-            *texts(dig(config, "skills", "platform_disabled", platform)),
-        }
-        tools = _sure_tools(config, platform)
-        external = (_expanded(survey, at) for at in texts(dig(config, "skills", "external_dirs")))
-        found = [
-            (entry, os.path.relpath(os.path.dirname(entry.path), folder).replace(os.sep, "/"))
-            for folder in dict.fromkeys(whole_path(at, home) for at in ("skills", *external))
-            for entry in survey.entries(folder, Layout.DEEP)
-        ]
-        # skill_view refuses a word that is the name, folder or path of more than one skill.
-        meanings = Counter(word for e, path in found for word in {e.name, e.folder_name, path})
-        for entry, path in found:
-            name = next((word for word in (entry.name, path) if meanings[word] == 1), None)
-            if refused := skipped(entry, ["misnamed", "venv"], self.title):
-                yield refused
-            elif disabled & {entry.name, entry.folder_name}:
-                yield Offer(entry, entry.name, "config.yaml disables it")
-            elif unmet := _unmet_condition(survey, entry, tools):
-                yield Offer(entry, entry.name, unmet, claims_name=False)
-            elif name is None:
-                yield Offer(entry, entry.name, "another skill has its name", claims_name=False)
-            else:
-                yield Offer(entry, name)
+        # Hermes splits it as a POSIX shell would, on any system, and runs it without one.
+        if WINDOWS:
+            return shlex.join([program.replace("\\", "/"), self.name])
+        return shlex.join(["/bin/sh", "-c", sh_command(program, self.name)])
 
 
-def _expanded(survey: Survey, path: str) -> str:
-    return re.sub(r"\$\{?(\w+)\}?", lambda found: survey.variable(found[1]) or found[0], path)
+def _loaded(history: list[Any]) -> Iterator[str]:
+    """The skills that the model has viewed, or the person has invoked."""
+    for message in map(table, history):
+        if message.get("role") == "user":
+            text = message_text(message.get("content"))
+            yield from re.findall(r'^\[IMPORTANT: The user has invoked the "(.*?)" skill', text)
+        for call in listed(message.get("tool_calls")):
+            if dig(call, "function", "name") == "skill_view":
+                arguments = text_of(dig(call, "function", "arguments"))
+                yield from re.findall(r'"name":\s*"(.*?)"', arguments)
+
+
+def _project_folders(scan: Scan, skills: dict[str, Any]) -> list[str]:
+    """The folders of skills in a repository that the user has trusted. Hermes 0.19 has none."""
+    trusted = texts(skills.get("trusted_project_dirs"))
+    is_on = trusted and text_of(skills.get("project_discovery")).lower() != "false"
+    root = scan.repository(scan.variable("TERMINAL_CWD")) if is_on else None
+    roots = {realpath(whole_path(_expanded(scan, path), scan.cwd)) for path in trusted}
+    if root and realpath(root) in roots - {realpath(whole_path("~"))}:
+        return [join(root, ".hermes", "skills"), join(root, ".agents", "skills")]
+    return []
+
+
+def _callable_names(scan: Scan, folders: list[str]) -> Iterator[tuple[SkillFile, str | None]]:
+    """Each file, with a word by which skill_view finds it and no other, if there is one."""
+    words = {}
+    files = [file for at in dict.fromkeys(folders) for file in scan.skill_files(at, Layout.DEEP)]
+    for file in files:
+        name = file.folder_name if file.first_quirk(["preamble", "unclosed"]) else file.name
+        path = os.path.dirname(file.path)[len(file.root) :].strip(os.sep).replace(os.sep, "/")
+        words[file.path] = name, path
+    meanings = Counter(word for file in files for word in {*words[file.path], file.folder_name})
+    for file in files:
+        yield file, next((word for word in words[file.path] if meanings[word] == 1), None)
+
+
+def _expanded(scan: Scan, path: str) -> str:
+    return re.sub(r"\$\{?(\w+)\}?", lambda found: scan.variable(found[1]) or found[0], path)
 
 
 def _sure_tools(config: dict[str, Any], platform: str) -> set[str]:
@@ -109,15 +161,18 @@ def _sure_tools(config: dict[str, Any], platform: str) -> set[str]:
     }
 
 
-def _unmet_condition(survey: Survey, entry: Entry, tools: set[str]) -> str | None:
+def _unmet_condition(scan: Scan, file: SkillFile, tools: set[str]) -> str | None:
     def values(*keys: str) -> list[str]:
-        return [value.lower() for key in keys for value in entry.conditions.get(key, ())]
+        written = (
+            file.conditions.get(key) or file.conditions.get(f"hermes.{key}", ()) for key in keys
+        )
+        return [value.lower() for some in written for value in some]
 
     systems = values("platforms")
     if systems and not any(sys.platform.startswith(_SYSTEMS.get(s, s)) for s in systems):
         return f"it is only for {', '.join(systems)}"
     places = values("environments")
-    if places and not any(_is_in(survey, place) for place in places):
+    if places and not any(_is_in(scan, place) for place in places):
         return f"it is only for {', '.join(places)}"
     if lacking := [v for v in values("requires_tools", "requires_toolsets") if v not in tools]:
         return f"it requires {', '.join(lacking)}, which Hermes may not have"
@@ -126,12 +181,15 @@ def _unmet_condition(survey: Survey, entry: Entry, tools: set[str]) -> str | Non
     return None
 
 
-def _is_in(survey: Survey, environment: str) -> bool:
+def _is_in(scan: Scan, environment: str) -> bool:
     match environment:
         case "kanban":
-            return any(map(survey.variable, ["HERMES_KANBAN_TASK", "HERMES_KANBAN_BOARD"]))
+            return any(map(scan.variable, ["HERMES_KANBAN_TASK", "HERMES_KANBAN_BOARD"]))
         case "docker":
-            return any(map(survey.exists, ["/.dockerenv", "/run/.containerenv"]))
+            return any(map(scan.exists, ["/.dockerenv", "/run/.containerenv"]))
         case "s6":
-            return any(map(survey.exists, ["/run/s6", "/package/admin/s6-overlay"]))
+            return any(map(scan.exists, ["/run/s6", "/package/admin/s6-overlay"]))
     return True
+
+
+HOST = Hermes()

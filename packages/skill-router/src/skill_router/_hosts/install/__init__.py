@@ -1,43 +1,45 @@
-"""Put our hook into a host's settings and take it out, leaving the rest of the file as it is."""
+"""Put our hook into a host and take it out, leaving the rest of its settings as they are."""
 
 import codecs
-import copy
 import json
 import os
 import re
 import shlex
+import shutil
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from importlib import metadata
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from typesafe_client import InputError
 from typesafe_client.kit.files import read_text, write_whole
 
-from ..._documents import MAX_BYTES, dig, listed, parse_document
-from .. import HOSTS, Host
-from .splice import Place, Splicer
+from ..._documents import MAX_BYTES, Place, dig, listed, table
+from ..base import Host, powershell_command
+from .settings_file import SettingsFile
 
 PROGRAM = "skill-router-hook"
 SPARE_SECONDS = 6  # The host's own limit is only a backstop to our deadline.
 
-_OUR_COMMAND = re.compile(rf"""(?:^|[/\\\s"']){PROGRAM}(?:\.exe)?["']* +(?:{"|".join(HOSTS)})\b""")
 
+class Edit(NamedTuple):
+    """A change to one file. An `after` of None deletes it."""
 
-@dataclass(frozen=True)
-class Edit:
     path: Path
     before: str
-    after: str
-
-    @property
-    def changes(self) -> bool:
-        return self.after != self.before
+    after: str | None
 
     def apply(self) -> None:
+        """Make the change, keeping the file's mode and byte order mark."""
+        if self.after is None:
+            self.path.unlink()
+            if self.path.parent.name == "skill-router":
+                with suppress(OSError):  # It holds more.
+                    self.path.parent.rmdir()
+            return
         mode, mark = 0o600, b""
         if self.path.exists():
             mode = stat.S_IMODE(self.path.stat().st_mode)
@@ -46,47 +48,59 @@ class Edit:
         self.path.chmod(mode)  # In case the umask took something away.
 
 
-def hooks_path(host: Host) -> Path:
-    return Path(host.home(), host.hooks_file)
+def is_present(host: Host) -> bool:
+    """Whether the agent seems to be on this machine."""
+    # Other programs are called `pi` and `copilot`, and an agent that has run has a home.
+    has_own_name = host.name not in ("pi", "copilot")
+    return os.path.isdir(host.home()) or (has_own_name and bool(shutil.which(host.name)))
+
+
+def hook_path(host: Host) -> Path:
+    """The file that holds our hook."""
+    return next(iter(_hook_files(host, PROGRAM, 0)), Path(host.settings_path()))
 
 
 def hook_state(host: Host, timeout: float) -> str:
     """Whether the hook is there, and anything that keeps it from working."""
     try:
-        file = _File(host)
-        if not file.commands:
+        if not (_our_commands(_open(host), host) if host.event else hook_path(host).exists()):
             return "not installed"
-        if switch := host.hooks_switched_off(file.content):
+        if switch := host.hooks_switched_off(_open(host).content):
             return f"installed, but {switch}"
-        if _with_our_hook(file, host, timeout).changes:
+        if plan_install(host, timeout):
             return f"installed with another path or timeout: run `skill-router install {host.name}`"
     except (InputError, OSError):
         return "its settings can't be read"
     return "installed"
 
 
-def plan_install(host: Host, timeout: float) -> Edit:
-    """Raises InputError or OSError for a file that can't be edited safely."""
-    return _with_our_hook(_File(host), host, timeout)
+def plan_install(host: Host, timeout: float) -> list[Edit]:
+    """The edits that would install the hook, if any are needed.
+
+    Raises InputError or OSError for a file that can't be edited safely.
+    """
+    program, seconds = hook_program(), ceil(timeout) + SPARE_SECONDS
+    files = _hook_files(host, program, seconds)
+    edits = [Edit(path, _text(path), text) for path, text in files.items()]
+    if host.event:
+        edits.append(_with_entry(host, host.event, program, seconds))
+    elif host.permissions({}):
+        edits.append(_with_permissions(host))
+    return [edit for edit in edits if edit.after != edit.before]
 
 
-def _with_our_hook(file: "_File", host: Host, timeout: float) -> Edit:
-    entry = host.hook_entry(hook_program(), ceil(timeout) + SPARE_SECONDS)
-    # YAML is read with its numbers as text.
-    as_read = {key: str(value) if type(value) is int else value for key, value in entry.items()}
-    is_current = len(file.commands) == 1 and as_read in dig(file.content, "hooks", host.event)
-    if not (is_current or file.is_hand_made):
-        file.remove_ours()
-        file.append(entry, as_read)
-    return file.edit(f"add this to the list hooks.{host.event} by hand: {json.dumps(entry)}")
-
-
-def plan_uninstall(host: Host) -> Edit:
-    file = _File(host)
-    if file.is_hand_made:
-        raise InputError(f"{hooks_path(host)} runs the hook in a command of your own: edit that")
-    file.remove_ours()
-    return file.edit("take the hook out by hand")
+def plan_uninstall(host: Host) -> list[Edit]:
+    """The edits that would take the hook out, if it is there. Raises as `plan_install` does."""
+    edits = []
+    if host.event or host.permissions({}):
+        file = _open(host)
+        if any(_is_hand_made(command, host) for command in _our_commands(file, host)):
+            raise InputError(f"{file.path} runs the hook in a command of your own: edit that")
+        _remove_entries(file, host)
+        _remove_permissions(file, host)
+        edits.append(Edit(file.path, file.before, file.after("take the hook out by hand")))
+    edits += [Edit(at, _text(at), None) for at in _hook_files(host, PROGRAM, 0) if at.exists()]
+    return [edit for edit in edits if edit.after != edit.before]
 
 
 def hook_program() -> str:
@@ -97,71 +111,62 @@ def hook_program() -> str:
     raise InputError(f"the {PROGRAM} command is missing: install skill-router again")
 
 
-class _File:
-    """A host's settings, as text and as content. Each edit is made to both, then compared."""
+def _open(host: Host) -> SettingsFile:
+    return SettingsFile(Path(host.settings_path()), host.dialect)
 
-    def __init__(self, host: Host) -> None:
-        self._event = host.event
-        self._path = hooks_path(host)
-        self._before = read_text(self._path, limit=MAX_BYTES) if self._path.exists() else ""
-        self._splicer = Splicer(self._before, is_json=self._path.suffix == ".json")
-        try:
-            self.content = parse_document(self._before, str(self._path))
-        except InputError as error:
-            raise InputError(f"{error}. Mend it and try again; nothing was changed") from None
-        self.commands = [self._at(at)["command"] for at in _our_hooks(self.content, host.event)]
-        self.is_hand_made = any(_is_hand_made(command, host) for command in self.commands)
 
-    def append(self, entry: dict[str, Any], as_read: dict[str, Any]) -> None:
-        hooks = self._collection(self.content, "hooks", dict)
-        self._collection(hooks, self._event, list).append(as_read)
-        self._splicer.append(("hooks", self._event), entry)
+def _text(path: Path) -> str:
+    return read_text(path, limit=MAX_BYTES) if path.exists() else ""
 
-    def remove_ours(self) -> None:
-        while place := next(_our_hooks(self.content, self._event), None):
-            # Take with it each list or table that holds nothing else.
-            while len(place) > 1 and (len(self._at(place[:-1])) == 1 or place[3:] == ("hooks",)):
-                place = place[:-1]
-            del self._at(place[:-1])[place[-1]]
-            self._splicer.remove(place)
 
-    def edit(self, otherwise: str) -> Edit:
-        try:
-            is_right = parse_document(self._splicer.text, str(self._path)) == self.content
-        except InputError:
-            is_right = False
-        if not is_right:
-            raise InputError(
-                f"{self._path} can't be edited without changing something else, perhaps for a "
-                "repeated key, a YAML alias under hooks, or the way that it ends. Nothing was "
-                f"changed; {otherwise}"
-            )
-        return Edit(self._path, self._before, self._splicer.text)
+def _hook_files(host: Host, program: str, seconds: int) -> dict[Path, str]:
+    return {Path(host.home(), at): text for at, text in host.hook_files(program, seconds).items()}
 
-    def _at(self, place: Place) -> Any:
-        node: Any = self.content
-        for step in place:
-            node = node[step]
-        return node
 
-    def _collection(self, parent: dict[str, Any], key: str, kind: type) -> Any:
-        found = parent.get(key)
-        if found in (None, "", "~", "null"):
-            found = kind()
-        if not isinstance(found, kind):
-            shape = "a table" if kind is dict else "a list"
-            raise InputError(f"{self._path}: {key} must be {shape}. Nothing was changed")
-        parent[key] = copy.copy(found)  # Through a YAML alias, it could be another key's too.
-        return parent[key]
+# A hook that is an entry in the host's settings
+
+
+def _with_entry(host: Host, event: str, program: str, seconds: int) -> Edit:
+    file, entry = _open(host), host.hook_entry(program, seconds)
+    commands = _our_commands(file, host)
+    is_current = len(commands) == 1 and file.as_read(entry) in file.at(("hooks", event))
+    if not (is_current or any(_is_hand_made(command, host) for command in commands)):
+        _remove_entries(file, host)
+        file.extend(("hooks", event), [entry])
+    by_hand = f"add this to the list hooks.{event} by hand: {json.dumps(entry)}"
+    return Edit(file.path, file.before, file.after(by_hand))
+
+
+def _remove_entries(file: SettingsFile, host: Host) -> None:
+    while place := next(_our_entries(file, host), None):
+        is_alone_in_group = "hooks" in place[3:] and len(file.at(place[:-1])) == 1
+        file.remove(place[:3] if is_alone_in_group else place)
+
+
+def _our_commands(file: SettingsFile, host: Host) -> list[str]:
+    return [file.at(place)["command"] for place in _our_entries(file, host)]
+
+
+def _our_entries(file: SettingsFile, host: Host) -> Iterator[Place]:
+    """Where they are: in the event's list, or in a group in it."""
+    ours = rf"""(?:^|[/\\\s"']){PROGRAM}(?:\.exe)?["']* +{host.name}\b"""
+    event = host.event or ""
+    for index, item in enumerate(listed(dig(file.content, "hooks", event))):
+        group = [(("hooks", at), hook) for at, hook in enumerate(listed(dig(item, "hooks")))]
+        for within, hook in [((), item), *group]:
+            command = dig(hook, "command")
+            if isinstance(command, str) and re.search(ours, command):
+                yield ("hooks", event, index, *within)
 
 
 def _is_hand_made(command: str, host: Host) -> bool:
     """Whether it holds more than any `install` would write, such as a variable or a pipe."""
+    usual = _words(host.command(PROGRAM)) | _words(powershell_command(PROGRAM, host.name))
     try:
-        extra = _words(command) - _words(host.command(PROGRAM))
+        extra = _words(command) - usual
+        return not all(word.removesuffix(".exe").endswith(PROGRAM) for word in extra)
     except ValueError:  # A quote is not closed.
         return True
-    return any(Path(word).stem != PROGRAM for word in extra)
 
 
 def _words(command: str) -> set[str]:
@@ -169,11 +174,33 @@ def _words(command: str) -> set[str]:
     return _words(words[2]) if words[1:2] == ["-c"] and len(words) == 3 else set(words)
 
 
-def _our_hooks(content: dict[str, Any], event: str) -> Iterator[Place]:
-    """Where they are: in the event's list, or in a group in it."""
-    for index, item in enumerate(listed(dig(content, "hooks", event))):
-        group = [(("hooks", at), hook) for at, hook in enumerate(listed(dig(item, "hooks")))]
-        for within, hook in [((), item), *group]:
-            command = dig(hook, "command")
-            if isinstance(command, str) and _OUR_COMMAND.search(command):
-                yield ("hooks", event, index, *within)
+# What a host's settings must say of a plugin
+
+
+def _with_permissions(host: Host) -> Edit:
+    file = _open(host)
+    needed = host.permissions(file.content)
+    if not all(_grants(dig(file.content, *keys), value) for keys, value in needed.items()):
+        _remove_permissions(file, host)
+        for keys, value in needed.items():
+            is_table = isinstance(value, dict)
+            file.extend(*(keys[:-1], {keys[-1]: value}) if is_table else (keys, [value]))
+    wanted = "; ".join(f"{'.'.join(keys)}: {json.dumps(value)}" for keys, value in needed.items())
+    return Edit(
+        file.path, file.before, file.after(f"add this by hand, and install again: {wanted}")
+    )
+
+
+def _grants(present: object, value: object) -> bool:
+    if isinstance(value, dict):
+        return all(_grants(table(present).get(key), item) for key, item in value.items())
+    return present == value or value in listed(present)
+
+
+def _remove_permissions(file: SettingsFile, host: Host) -> None:
+    for keys, value in host.permissions(file.content).items():
+        present = dig(file.content, *keys)
+        if isinstance(value, dict) and present is not None:
+            file.remove(keys)
+        elif value in listed(present):
+            file.remove((*keys, present.index(value)))

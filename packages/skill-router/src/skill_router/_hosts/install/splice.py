@@ -14,20 +14,20 @@ from yaml import CollectionNode, MappingNode, Node, ScalarNode
 
 from typesafe_client import InputError
 
-from ..._documents import blank_comments
-
-Place = tuple[str | int, ...]  # keys and indexes, from the top
+from ..._documents import Place, blank_comments
 
 
 class Splicer:
+    """Edits `text`, which is JSON of any dialect, or else YAML."""
+
     def __init__(self, text: str, *, is_json: bool) -> None:
         self.text = text
         self._is_json = is_json
         self._newline = "\r\n" if "\r\n" in text else "\n"
 
-    def append(self, keys: Sequence[str], item: object) -> None:
-        """Add `item` to the list under `keys`, making what is missing on the way."""
-        parent, node, value = None, self._top(), _nested(keys, [item])
+    def extend(self, keys: Sequence[str], more: list[Any] | dict[str, Any]) -> None:
+        """Add `more` to the list or table under `keys`, making what is missing on the way."""
+        parent, node, value = None, self._top(), _nested(keys, more)
         for key in keys:
             child = _pairs(node).get(key)
             if child is None:
@@ -50,6 +50,7 @@ class Splicer:
                 self._replace(end, end, f"\n{lines}")
 
     def remove(self, place: Place) -> None:
+        """Take out the item or key at `place`, with its comma."""
         parent: Any = self._top()
         for step in place[:-1]:
             parent = _pairs(parent)[step][1] if isinstance(step, str) else parent.value[step]
@@ -64,12 +65,12 @@ class Splicer:
             return
         bare = self._bare()
         before = len(bare[:start].rstrip()) - 1
-        if bare[before] == ",":
-            self._replace(len(self.text[:start].rstrip()), end, "")
-            self._replace(before, before + 1, "")
-        elif comma := re.compile(r"\s*,").match(bare, end):
+        if comma := re.compile(r"\s*,").match(bare, end):
             self._replace(comma.end() - 1, comma.end(), "")
             self._replace(len(self.text[:start].rstrip()), end, "")
+        elif bare[before] == ",":
+            self._replace(len(self.text[:start].rstrip()), end, "")
+            self._replace(before, before + 1, "")
         else:
             self._replace(start, end, "")
             inside = before + 1, parent.end_mark.index - 1 - (end - start)
@@ -106,8 +107,12 @@ class Splicer:
             step = len(lines[0]) - len(lines[0].lstrip())
             item = "".join(f"\n{line[step:]}" for line in lines)
             close = len(self.text[: node.end_mark.index - 1].rstrip())
-            self._replace(close, close, _indented(item, _margin(self.text, first)))
-            self._replace(end, end, ",")
+            item = _indented(item, _margin(self.text, first))
+            if self._bare()[end:].lstrip().startswith(","):  # The file ends its lists with one.
+                self._replace(close, close, f"{item},")
+            else:
+                self._replace(close, close, item)
+                self._replace(end, end, ",")
         else:
             self._replace(end, end, f", {json.dumps(value)[1:-1]}")
 
@@ -123,7 +128,7 @@ class Splicer:
         """The text, at the same offsets, less what JSON allows and YAML does not."""
         if not self._is_json:
             return self.text
-        return re.sub(r"[^\r\n -~]", " ", blank_comments(self.text))
+        return re.sub(r"[^\r\n -~]", " ", re.sub(r"\\['\\]", "__", blank_comments(self.text)))
 
     def _top(self) -> Node | None:
         try:
