@@ -49,10 +49,10 @@ def test_a_mistyped_folder_is_named(cli):
 def test_skills_says_why_a_file_was_left_out(cli, skills, write, add_skill):
     write(skills / "broken/SKILL.md", "---\nname: x")
     add_skill(skills / "loud", '"\\e[31mRed [bold]"')
-    shown = cli("skills")
+    shown = cli("skills", "--skills", skills)
     assert re.search(r"broken.SKILL.md +its front matter has no closing", shown)
     assert "\x1b" not in shown
-    assert len(cli("skills", "--json")["skills"]) == 6
+    assert len(cli("skills", "--skills", skills, "--json")["skills"]) == 6
 
 
 def test_status_names_an_unused_key_and_how_to_use_it(cli, skills, monkeypatch):
