@@ -1,6 +1,7 @@
 """Put a gate's question to the judge that the user chose."""
 
 from pathlib import Path
+from typing import Any
 
 from typesafe_client import (
     BACKEND_NAMES,
@@ -32,16 +33,18 @@ _REASONS = {  # The first that fits.
 }
 
 
-def client_for(gate: Definition, settings: Path) -> Client:
-    """The gate's judge, given the path of the settings for all gates.
-
-    Raises NoJudgeError or SettingsError.
-    """
+def judge_settings(gate: Definition, settings: Path) -> dict[str, str]:
+    """The gate's own choice of judge, over that in the file of settings for all gates."""
     shared = read_settings(settings, _SETTINGS)
     if gate.backend not in (None, shared.get("backend")):
         shared = {}  # Another backend's URL must not get this one's key.
-    own = {name: value for name in _SETTINGS if (value := getattr(gate, name))}
-    return chosen_client("cron-gate", **shared | own)
+    return shared | {name: value for name in _SETTINGS if (value := getattr(gate, name))}
+
+
+def client_for(gate: Definition, settings: Path) -> Client:
+    """The gate's judge. Raises NoJudgeError or SettingsError."""
+    chosen: dict[str, Any] = judge_settings(gate, settings)
+    return chosen_client("cron-gate", **chosen)
 
 
 def ask(gate: Definition, snapshot: Snapshot, settings: Path, deadline: Deadline) -> Decision:
