@@ -4,13 +4,12 @@ The router can do without it. A cache that is missing, damaged, busy or read-onl
 """
 
 import marshal
-import os
 import sqlite3
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ BUSY_SECONDS = 1  # how long to wait for another process's write
 # Another release may read the same skills by other rules, and another Python marshal otherwise.
 _EDITION = f"{__version__} {sys.implementation.cache_tag} "
 _KEYS_PER_QUERY = 500
-_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _SET_UP = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA synchronous = OFF;  -- What a power cut spoils is noticed, and made again.
@@ -64,14 +62,9 @@ class Cache:
     def get_many(self, keys: Iterable[str]) -> dict[str, Any]:
         """The values of those `keys` that have one. Far quicker than a `get` for each."""
         wanted = {_stored_key(key): key for key in keys}
-        stored = list(wanted)
         found: dict[bytes, bytes] = {}
-        with suppress(OSError, sqlite3.Error), self._connect() as database:
-            for start in range(0, len(stored), _KEYS_PER_QUERY):
-                some = stored[start : start + _KEYS_PER_QUERY]
-                marks = ",".join("?" * len(some))
-                query = f"SELECT key, value FROM entries WHERE key IN ({marks})"
-                found.update(database.execute(query, some))
+        with suppress(OSError, sqlite3.Error, UnicodeDecodeError), self._connect() as database:
+            found = _select(database, list(wanted))
         found |= {key: data for key in wanted if (data := self._unsaved.get(key))}
         values = {name: _unpack(key, found.get(key)) for key, name in wanted.items()}
         return {name: value for name, value in values.items() if value is not None}
@@ -84,29 +77,40 @@ class Cache:
         """Keep all of `values` in one transaction, and say whether they reached the disk."""
         keys = map(_stored_key, values)
         packed = {key: _pack(key, value) for key, value in zip(keys, values.values(), strict=True)}
-        # A first try that meets a damaged file deletes it.
-        if self._write(packed) or (not os.path.exists(self.path) and self._write(packed)):
+        if self._save(packed):
             for key in packed:
                 self._unsaved.pop(key, None)
             return True
         self._unsaved |= packed
         return False
 
-    def _write(self, packed: Mapping[bytes, bytes]) -> bool:
-        now = time.time()
+    def _save(self, packed: dict[bytes, bytes]) -> bool:
+        """Write, and if the file will not have it for any reason but being busy, start anew."""
         with suppress(OSError, sqlite3.Error):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Closing any handle of a file drops the process's locks on it, so open only a new one.
-            with suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)
-            with self._connect() as database:
-                database.executescript(_SET_UP)
-                rows = ((key, now, data) for key, data in packed.items())
-                database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
-                self._evict(database, now)
-                database.commit()
+            try:
+                self._write(packed)
+            except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may be damaged.
+                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                    raise
+                self.path.unlink(missing_ok=True)
+                self._write(packed)
             return True
         return False
+
+    def _write(self, packed: dict[bytes, bytes]) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Closing any handle of a file drops the process's locks on it, so open only a new one.
+        with suppress(FileExistsError):
+            self.path.touch(mode=0o600, exist_ok=False)
+        now = time.time()
+        with self._connect() as database:
+            database.executescript(_SET_UP)
+            rows = ((key, now, data) for key, data in packed.items())
+            database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            self._evict(database, now)
+            if _select(database, list(packed)) != packed:
+                raise sqlite3.DatabaseError("the file does not give back what was put in it")
+            database.commit()
 
     def _evict(self, database: sqlite3.Connection, now: float) -> None:
         database.execute("DELETE FROM entries WHERE written < ?", [now - KEEP_SECONDS])
@@ -118,18 +122,21 @@ class Cache:
             if not database.execute(oldest, [now]).rowcount:
                 break
 
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
         """A connection for one call, so that the file may be deleted at any time between two."""
-        try:
-            self.path.stat()  # SQLite would make a missing file, for all to read.
-            with closing(sqlite3.connect(self.path, BUSY_SECONDS)) as database:
-                yield database
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
-                with suppress(OSError):
-                    self.path.unlink()
-            raise
+        self.path.stat()  # SQLite would make a missing file, for all to read.
+        return closing(sqlite3.connect(self.path, BUSY_SECONDS))
+
+
+def _select(database: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:
+    found: dict[bytes, bytes] = {}
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[start : start + _KEYS_PER_QUERY]
+        marks = ",".join("?" * len(some))
+        found.update(
+            database.execute(f"SELECT key, value FROM entries WHERE key IN ({marks})", some)
+        )
+    return found
 
 
 def _stored_key(key: str) -> bytes:

@@ -70,7 +70,8 @@ def _respond(arguments: list[str]) -> str:
 def _decide(host: Host) -> Decision:
     turn = host.read_turn(_read_payload(host))
     router = Router(host=host.name, cwd=turn.cwd, platform=turn.platform, listing=turn.listing)
-    return router.route(turn.prompt, conversation=turn.session and f"{host.name} {turn.session}")
+    conversation = turn.session and f"{host.name} {turn.session}"
+    return router.route(turn.prompt, conversation=conversation, loaded=turn.loaded)
 
 
 def _read_payload(host: Host) -> dict[str, Any]:

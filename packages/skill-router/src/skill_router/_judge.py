@@ -19,6 +19,7 @@ MAX_REREAD = 60  # Each is a question of its own, and local servers take 64.
 # Under the judge's 32,000 tokens even at two bytes a token, and under Ollama's 64 KiB.
 MAX_REQUEST_BYTES = 60_000
 DESCRIPTION_CHARS = 1024
+LONGEST_SECRET = 8000
 SIDE_BY_SIDE = 16
 
 _TURN: dict[str, Question] = {
@@ -33,13 +34,15 @@ _FITS = 'Does the skill "{name}" do what the user asks? The skill\'s own text fo
 _NONE_RUBRIC = "No skill in this list does what the user asks."
 
 
-class Hearing:
-    """The requests about one prompt. All text is masked here, on its way out."""
+class Rounds:
+    """The two rounds of questions about one prompt, which is masked by then, as skills are here."""
 
-    def __init__(self, client: Client, text: str, previous: str | None, deadline: Deadline) -> None:
+    def __init__(
+        self, client: Client, message: str, previous: str | None, deadline: Deadline
+    ) -> None:
         self._client = client
         self._deadline = deadline
-        self._state: State = redact(text)
+        self._state: State = message
         if previous:
             self._state = {"previous_user_message": redact(previous), "user_message": self._state}
         self._real = True
@@ -57,12 +60,16 @@ class Hearing:
 
         `ranked` is the built-in ranker's best, up to MAX_SKILLS of them.
         """
+        if not skills:  # The person has refused them all.
+            return Verdict(0, 0, ())
         places = {name: place for place, (name, _) in enumerate(ranked)}
         if len(skills) > MAX_SKILLS:
             skills = [skill for skill in skills if skill.name in places] or skills[:MAX_SKILLS]
         by_name = {skill.name: skill for skill in skills}
 
-        rubrics = {skill.name: _masked(skill.description, DESCRIPTION_CHARS) for skill in skills}
+        rubrics = {
+            skill.name: _masked_skill(skill.description, DESCRIPTION_CHARS) for skill in skills
+        }
         chunks = self._chunks(rubrics, MAX_OPTIONS, lambda name: _size([name, rubrics[name]]))
         requests: list[dict[str, Question]] = [{"rank": _choice(_RANK, c)} for c in chunks]
         requests[0] |= _TURN
@@ -157,14 +164,16 @@ def _yes(answer: BoolAnswer) -> float:
 
 
 def _own_text(skill: Skill, excerpt: int) -> str:
-    description = _masked(skill.description, DESCRIPTION_CHARS)
-    # A secret is masked whole before the cut, which the margin keeps well away from this one.
-    return f"{description}\n\n{_masked(skill.body()[: excerpt + 8000], excerpt)}".strip()
+    description = _masked_skill(skill.description, DESCRIPTION_CHARS)
+    return f"{description}\n\n{masked(skill.body(), excerpt)}".strip()
 
 
-@lru_cache(2 * MAX_SKILLS)
-def _masked(text: str, chars: int) -> str:
-    return redact(text)[:chars]
+def masked(text: str, chars: int) -> str:
+    """The start of `text`. It is masked before it is cut, as half a secret would not be known."""
+    return redact(text[: chars + LONGEST_SECRET])[:chars]
+
+
+_masked_skill = lru_cache(2 * MAX_SKILLS)(masked)
 
 
 def _size(value: object) -> int:

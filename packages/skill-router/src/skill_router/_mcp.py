@@ -7,10 +7,9 @@ from typing import Any
 
 from typesafe_client import InputError
 from typesafe_client.kit import schemas
-from typesafe_client.kit.mcp import Tool
+from typesafe_client.kit.mcp import Root, Tool
 
 from . import _log
-from ._discovery.scan import is_within
 from ._hosts import HOSTS, Host
 from ._router import Router
 
@@ -22,31 +21,19 @@ class _ServedRouter(Router):
         return HOSTS.values()  # Any of them can start an MCP server.
 
 
-def default_root() -> str | None:
-    """The working folder, unless that would open the home folder or the whole disk."""
-    here = os.path.realpath(os.curdir)
-    return None if is_within(os.path.expanduser("~"), here) else here
-
-
-def tools(skills: Sequence[str], host: str | None, root: str | None) -> list[Tool]:
-    """A model may name folders of its own only under `root`, and none if there is no root."""
+def tools(skills: Sequence[str], host: str | None, root: Root) -> list[Tool]:
+    """The tools over the roster of `skills` or `host`. A model may name folders inside `root`."""
 
     def permitted(folder: str) -> str:
-        if root is None:
-            raise InputError(
-                "This server was started with no --root, so it takes no folders. Leave them out."
-            )
-        path = os.path.join(root, folder)
-        if not is_within(path, root):
-            raise InputError(f"{folder} is outside {root}. Name a folder inside it, or none.")
+        path = root.confine(folder)
         if not os.path.isdir(path):
-            raise InputError(f"{folder} is not a folder in {root}. Name one that is, or none.")
+            raise InputError(f"{folder} is not a folder in {root.folder}: name one, or none")
         return path
 
     # Made for each call, so that a change to the settings or the keys holds at once.
     def router(folders: Sequence[str]) -> Router:
         if folders:
-            return _ServedRouter([*map(permitted, folders)], within=root)
+            return _ServedRouter([*map(permitted, folders)], within=root.folder)
         return _ServedRouter(skills or None, host=host)
 
     def route(text: str, folders: Sequence[str] = ()) -> dict[str, Any]:

@@ -10,6 +10,72 @@ from ._front_matter import read_bytes, split
 NAMED_OPENS = 0.5  # A request that names its tool is re-read, whatever the `gate` setting.
 
 
+class Reason(StrEnum):
+    """Why a skill was named, or why none was."""
+
+    FITS = "fits"
+
+    NOTHING_FITS = "nothing_fits"
+    NO_SKILL_NEEDED = "no_skill_needed"
+    RULED_OUT = "ruled_out"
+    RECENTLY_HINTED = "recently_hinted"
+    ALREADY_LOADED = "already_loaded"
+
+    OFF = "off"
+    EMPTY = "empty"
+    HOST_MESSAGE = "host_message"
+    SLASH_COMMAND = "slash_command"
+    SKILL_INVOKED = "skill_invoked"
+    TOO_LONG = "too_long"
+    ALREADY_HINTED = "already_hinted"
+    NO_SKILLS = "no_skills"
+    INDEXING = "indexing"
+
+    NO_JUDGE = "no_judge"
+    BREAKER_OPEN = "breaker_open"
+    JUDGE_TIMEOUT = "judge_timeout"
+    JUDGE_REFUSED = "judge_refused"
+    JUDGE_FAILED = "judge_failed"
+
+    BAD_SETTINGS = "bad_settings"
+    BAD_INPUT = "bad_input"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+
+    @property
+    def meaning(self) -> str:
+        """The reason in plain words."""
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Reason.FITS: "a skill fits",
+    Reason.NOTHING_FITS: "no skill fits well enough",
+    Reason.NO_SKILL_NEEDED: "the judge thinks that the prompt calls for no skill",
+    Reason.RECENTLY_HINTED: "the skill that fits was named a few turns ago",
+    Reason.RULED_OUT: "the prompt says what not to do or use, and nothing else fits",
+    Reason.ALREADY_LOADED: "the skill that fits is already loaded in this conversation",
+    Reason.HOST_MESSAGE: "the host wrote this turn, and no person did",
+    Reason.SKILL_INVOKED: "the prompt invokes a skill itself",
+    Reason.OFF: "the mode is off",
+    Reason.EMPTY: "the prompt is empty",
+    Reason.SLASH_COMMAND: "the prompt is a slash command",
+    Reason.TOO_LONG: "the prompt's own words are longer than suggest_chars",
+    Reason.ALREADY_HINTED: "the prompt already carries a hint",
+    Reason.NO_SKILLS: "no skills were found",
+    Reason.INDEXING: "the skills are still being read in the background",
+    Reason.NO_JUDGE: "there is no judge to ask",
+    Reason.BREAKER_OPEN: "the judge keeps failing, and is left alone for now",
+    Reason.JUDGE_TIMEOUT: "the judge did not answer in time",
+    Reason.JUDGE_REFUSED: "the judge refused this prompt's content",
+    Reason.JUDGE_FAILED: "the judge failed",
+    Reason.BAD_SETTINGS: "a setting can't be used",
+    Reason.BAD_INPUT: "the hook's arguments or input can't be used",
+    Reason.TIMEOUT: "the hook ran out of time",
+    Reason.ERROR: "the router failed",
+}
+
+
 class Skill(NamedTuple):
     """One skill of a roster.
 
@@ -45,7 +111,8 @@ class Request(NamedTuple):
         named: the skills that they ask for by name, in order.
         refused: the skills that they ask not to use.
         invoked: the skills that they invoked themselves, which the host loads with no hint.
-        message: their words and the paste as a judge should read them, refusals included.
+        message: for a judge: all their words, refusals included, and then the whole paste.
+        skip: why the turn is not to be routed at all, if it is not.
     """
 
     words: str
@@ -55,6 +122,7 @@ class Request(NamedTuple):
     refused: frozenset[str] = frozenset()
     invoked: frozenset[str] = frozenset()
     message: str = ""
+    skip: Reason | None = None
 
 
 class Example(NamedTuple):
@@ -67,63 +135,6 @@ class Example(NamedTuple):
 
     text: str
     skill: str | None
-
-
-class Reason(StrEnum):
-    """Why a skill was named, or why none was."""
-
-    FITS = "fits"
-
-    NOTHING_FITS = "nothing_fits"
-    NO_SKILL_NEEDED = "no_skill_needed"
-    RECENTLY_HINTED = "recently_hinted"
-
-    OFF = "off"
-    EMPTY = "empty"
-    SLASH_COMMAND = "slash_command"
-    TOO_LONG = "too_long"
-    ALREADY_HINTED = "already_hinted"
-    NO_SKILLS = "no_skills"
-    INDEXING = "indexing"
-
-    NO_JUDGE = "no_judge"
-    BREAKER_OPEN = "breaker_open"
-    JUDGE_TIMEOUT = "judge_timeout"
-    JUDGE_REFUSED = "judge_refused"
-    JUDGE_FAILED = "judge_failed"
-
-    BAD_SETTINGS = "bad_settings"
-    BAD_INPUT = "bad_input"
-    TIMEOUT = "timeout"
-    ERROR = "error"
-
-    @property
-    def meaning(self) -> str:
-        return _MEANINGS[self]
-
-
-_MEANINGS = {
-    Reason.FITS: "a skill fits",
-    Reason.NOTHING_FITS: "no skill fits well enough",
-    Reason.NO_SKILL_NEEDED: "the judge thinks that the prompt calls for no skill",
-    Reason.RECENTLY_HINTED: "the skill that fits was named a few turns ago",
-    Reason.OFF: "the mode is off",
-    Reason.EMPTY: "the prompt is empty",
-    Reason.SLASH_COMMAND: "the prompt is a slash command",
-    Reason.TOO_LONG: "the prompt is longer than suggest_chars",
-    Reason.ALREADY_HINTED: "the prompt already carries a hint",
-    Reason.NO_SKILLS: "no skills were found",
-    Reason.INDEXING: "the skills are still being read in the background",
-    Reason.NO_JUDGE: "there is no judge to ask",
-    Reason.BREAKER_OPEN: "the judge keeps failing, and is left alone for now",
-    Reason.JUDGE_TIMEOUT: "the judge did not answer in time",
-    Reason.JUDGE_REFUSED: "the judge refused this prompt's content",
-    Reason.JUDGE_FAILED: "the judge failed",
-    Reason.BAD_SETTINGS: "a setting can't be used",
-    Reason.BAD_INPUT: "the hook's arguments or input can't be used",
-    Reason.TIMEOUT: "the hook ran out of time",
-    Reason.ERROR: "the router failed",
-}
 
 
 class Candidate(NamedTuple):

@@ -1,9 +1,12 @@
-"""The router: roster, rank, decide, hint."""
+"""The router: all the reading, asking and remembering that one turn takes."""
 
 from __future__ import annotations
 
+import json
 import os
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,10 +28,13 @@ from typesafe_client.kit.folders import cache_folder, state_folder
 from ._cache import Cache
 from ._conversation import Conversation
 from ._discovery import ListedSkill, OutOfTime, Roster, Scope, Watch, load_roster
-from ._hint import by_reading, hint_line, left_alone
+from ._examples import Examples
+from ._hint import by_reading, hint_line
 from ._hosts import HOSTS, Host, default_hosts
-from ._models import Decision, Failure, Reason, Verdict
+from ._models import Candidate, Decision, Failure, Reason, Request, Skill, Verdict
+from ._policy import decide, without_repeats
 from ._ranker import Ranker
+from ._request import read_request
 from ._settings import APP, load_settings, whole_path
 
 if TYPE_CHECKING:
@@ -43,25 +49,31 @@ _FAILURES: dict[Any, Reason] = {
     (ContentError, InputError): Reason.JUDGE_REFUSED,
     TypeSafeError: Reason.JUDGE_FAILED,
 }
-_WORD_ONLY = "the judge gave no real probabilities, so its answers count as a plain yes or no"
+_NO_JUDGE = (Reason.NO_JUDGE, Reason.BAD_SETTINGS)
+VERDICT_SECONDS = 120
 
 
-class _Loaded(NamedTuple):
+class _Index(NamedTuple):
+    """What is routed over, and how to tell that it is out of date."""
+
     roster: Roster
-    watch: Watch
     ranker: Ranker
+    watch: Watch
+    examples_stamp: str
 
 
 class Router:
-    """Names the one skill that fits a prompt. Keep one: it notices changed skills by itself.
+    """Names the skill that fits a prompt. Keep one: it notices changed skills by itself.
 
     Args:
         skills: folders that are the whole roster, searched at any depth with no host's rules.
             By default the roster is what `host` can load, or what any host can.
-        host: "claude", "codex", "gemini" or "hermes". The hint says how to load a skill there.
+        host: an agent, such as "claude" or "codex". The hint says how to load a skill there.
         cwd: where the host looks for a project's skills; by default the working folder.
         platform: Hermes's platform, such as "telegram", for the skills disabled on it.
         within: a folder out of which no link in `skills` is followed.
+        listing: the host's own list of its skills, as (name, description, path). It overrules
+            what the host's files say.
         settings: any setting, in place of the settings file's.
 
     Raises SettingsError for a setting or a host that can't be used.
@@ -84,25 +96,45 @@ class Router:
         self._host = HOSTS[host] if host else None
         self.cache = cache_folder(APP)
         self._conversations = state_folder(APP) / "conversations"
-        self._loaded: _Loaded | None = None
-        self._listing = listing
+        self._index: _Index | None = None
+        self._listing = None if listing is None else [ListedSkill(*each) for each in listing]
         self._hosts: list[Host] = []
         exclude = self.settings.exclude
         if skills is None:
-            self._hosts = [HOSTS[host]] if host else default_hosts()
+            self._hosts = [self._host] if self._host else default_hosts()
             self._scope = Scope(self.settings.folders, exclude, whole_path(cwd or ""), platform)
         else:
             folders = [skills] if isinstance(skills, str | os.PathLike) else skills
             fence = os.path.realpath(within) if within else None
             self._scope = Scope(tuple(map(whole_path, folders)), exclude, within=fence)
+        # With these, another process makes a Router that has the same roster and index.
+        self._arguments = {
+            "skills": None if skills is None else self._scope.folders,
+            "host": host,
+            "cwd": self._scope.cwd,
+            "platform": platform,
+            "within": self._scope.within,
+            "listing": self._listing,
+            "folders": self.settings.folders,
+            "exclude": exclude,
+            "embedding_model": self.settings.embedding_model,
+        }
 
-    def route(self, text: str, *, conversation: str | None = None) -> Decision:
+    def route(
+        self, text: str, *, conversation: str | None = None, loaded: Iterable[str] = ()
+    ) -> Decision:
         """Decide on one prompt, within the `timeout` setting. Trouble is a reason, not an error.
 
-        Give each turn of one `conversation` the same id, and a skill is not named again so soon.
+        Args:
+            text: the prompt, with whatever the host has put around it.
+            conversation: an id that is the same for each turn of one conversation, so that a
+                skill is not named again too soon.
+            loaded: the skills that the agent has loaded already, by name or by path.
         """
+        if self.settings.mode == "off":
+            return Decision(Reason.OFF)
         try:
-            return self._route(text, conversation, Deadline(self.settings.timeout))
+            return self._route(text, Conversation(self._conversations, conversation), loaded)
         except OutOfTime:
             self._finish_elsewhere()
             return Decision(Reason.INDEXING)
@@ -114,80 +146,151 @@ class Router:
         return self._load(None).roster
 
     def ranker(self) -> Ranker:
-        """The built-in ranker over the present roster, for `index` and `eval`."""
+        """The built-in ranker over the present roster and examples, for `index` and `eval`."""
         return self._load(None).ranker
 
     def verdict(self, text: str) -> Verdict:
         """Put both rounds to the judge, whatever the gate, so that any thresholds can be tried.
 
         There is no breaker and no stand-in: this raises TypeSafeError.
+
+        Args:
+            text: the prompt.
         """
         if self.settings.mode in ("local", "off"):
             raise DisabledError(f"the mode is {self.settings.mode}, so nothing is sent")
-        loaded = self._load(None)
-        if not loaded.roster.skills:
-            raise InputError(Reason.NO_SKILLS.meaning)
-        return self._ask(self._client, loaded, text, None, Deadline(120), gate=0)
+        index = self._load(None)
+        request = self._read(text, index.roster)
+        if not (request.message and index.roster.skills):
+            raise InputError((request.skip or Reason.NO_SKILLS).meaning)
+        return self._ask(index, request, None, Deadline(VERDICT_SECONDS), gate=0)
 
-    def _route(self, text: str, identifier: str | None, deadline: Deadline) -> Decision:
-        settings = self.settings
-        if settings.mode == "off":
-            return Decision(Reason.OFF)
-        if reason := left_alone(text, settings.suggest_chars):
-            return Decision(reason)
-        roster, _, ranker = loaded = self._load(Deadline(deadline.remaining * 0.6))
-        if not roster.skills:
-            causes = (f"{file.path}: {file.why}" for file in roster.left_out)
+    def _route(self, text: str, conversation: Conversation, loaded: Iterable[str]) -> Decision:
+        settings, deadline = self.settings, Deadline(self.settings.timeout)
+        index = self._load(Deadline(deadline.remaining * 0.6))
+        request = self._read(text, index.roster)
+        conversation.record_invoked(request.invoked)
+        if request.skip:
+            return Decision(request.skip)
+        if not index.roster.skills:
+            causes = (f"{file.path}: {file.why}" for file in index.roster.left_out)
             return Decision(Reason.NO_SKILLS, detail=next(causes, None))
 
-        conversation = Conversation(self._conversations, identifier)
-        previous = conversation.previous if settings.context else None
         # Ranked first, so that it is there to stand in however long the judge takes.
-        decision = self._by_ranker(ranker, text, Deadline(deadline.remaining * 0.7))
-        judged = self._by_judge(loaded, text, previous, deadline)
-        if isinstance(judged, Decision):
-            decision = judged
-        elif judged and settings.mode == "on":
-            decision = Decision(judged.reason, "judge", judge_failure=judged)
-        elif judged:
-            reason = decision.reason if decision.skill else judged.reason
-            decision = decision._replace(reason=reason, judge_failure=judged)
+        ranked = self._rank(index.ranker, request, Deadline(deadline.remaining * 0.7))
+        judged = self._judge(index, request, conversation.previous, deadline)
+        decision = without_repeats(
+            decide(request, ranked, judged, settings),
+            loaded=index.roster.names_of(conversation.invoked.union(loaded)),
+            # Whoever asks for a skill by name is told of it, however recently they were before.
+            hinted=conversation.hinted(settings.repeat_after).difference(request.named),
+            confidence=settings.confidence,
+        )
+        message = self._message_to_keep(request, judged)
+        conversation.record_turn(decision.skills, turns=settings.repeat_after, message=message)
+        return decision._replace(hint=self._hint(index.roster, decision.skills))
 
-        if decision.skill and decision.skill in conversation.hints[: settings.repeat_after]:
-            decision = decision._replace(skill=None, reason=Reason.RECENTLY_HINTED)
-        kept = _masked(text) if settings.context and judged else None
-        conversation.record(decision.skill, turns=settings.repeat_after, previous=kept)
-        if decision.skill is None:
-            return decision
-        return decision._replace(skills=(decision.skill,), hint=self._hint(roster, decision.skill))
-
-    def _load(self, deadline: Deadline | None) -> _Loaded:
-        loaded = self._loaded
-        if loaded is None or not loaded.watch.holds():
+    def _load(self, deadline: Deadline | None) -> _Index:
+        """Raises OutOfTime."""
+        index, examples = self._index, Examples()
+        if index is None or index.examples_stamp != examples.stamp or not index.watch.holds():
             roster, watch = load_roster(
                 self._scope, self._hosts, Cache(self.cache), deadline, self._listing
             )
             ranker = Ranker(roster.distinct, cache=self.cache, model=self.settings.embedding_model)
-            loaded = self._loaded = _Loaded(roster, watch, ranker)
-        return loaded
+            index = self._index = _Index(roster, ranker, watch, examples.stamp)
+        return index
 
-    def _by_ranker(self, ranker: Ranker, text: str, deadline: Deadline) -> Decision:
-        candidates, _, finished = ranker.rank(text, deadline=deadline)
-        if not finished:
+    def _read(self, text: str, roster: Roster) -> Request:
+        names = [skill.name for skill in roster.skills]
+        request = read_request(text, names, most_chars=self.settings.suggest_chars)
+        # Whichever of two twins the person mentions, it is the first that is routed to.
+        return request._replace(
+            named=tuple(dict.fromkeys(roster.twins.get(name, name) for name in request.named)),
+            refused=roster.names_of(request.refused),
+            invoked=roster.names_of(request.invoked),
+        )
+
+    def _rank(
+        self, ranker: Ranker, request: Request, deadline: Deadline
+    ) -> tuple[Candidate, ...] | None:
+        """None while the index is not ready."""
+        ranking = ranker.rank(request.words, deadline=deadline)
+        if not ranking.finished:
             self._finish_elsewhere()
-        if candidates and 0 < candidates[0].score >= self.settings.confidence:
-            return Decision(Reason.FITS, "local", candidates, candidates[0].name)
-        return Decision(Reason.NOTHING_FITS if candidates else Reason.INDEXING, "local", candidates)
+        return ranking.candidates if ranking.candidates or ranking.finished else None
+
+    def _judge(
+        self, index: _Index, request: Request, previous: str | None, deadline: Deadline
+    ) -> Verdict | Failure | None:
+        """None where the user wants no judge, or has named the skill themselves."""
+        settings, client = self.settings, None
+        if settings.mode == "local" or request.named:
+            return None
+        try:
+            client = self._client
+            if seconds := breaker(client).open_for:
+                when = f"in {seconds:.0f} s, or once `skill-router check` passes"
+                return Failure(Reason.BREAKER_OPEN, f"it is asked again {when}")
+            previous = previous if settings.context else None
+            verdict = self._ask(index, request, previous, deadline, settings.gate)
+        except TypeSafeError as error:
+            if settings.mode == "auto" and isinstance(error, NotChosenError | DisabledError):
+                return None
+            breaker(client).failed(error)
+            return _failure(error)
+        breaker(client).succeeded()
+        return verdict
+
+    def _ask(
+        self, index: _Index, request: Request, previous: str | None, deadline: Deadline, gate: float
+    ) -> Verdict:
+        from ._judge import MAX_SKILLS, Rounds, masked
+
+        settings = self.settings
+        in_context = request._replace(words=f"{previous or ''}\n{request.words}".strip())
+        brief = Deadline(deadline.remaining * 0.2)
+        ranking = index.ranker.rank(in_context.words, limit=MAX_SKILLS, deadline=brief)
+        message = masked(request.message, settings.suggest_chars)
+        return Rounds(self._client, message, previous, deadline).verdict(
+            [skill for skill in index.roster.distinct if skill.name not in request.refused],
+            ranking.candidates,
+            shortlist=settings.shortlist,
+            excerpt=settings.excerpt,
+            gate=gate,
+        )
+
+    def _message_to_keep(self, request: Request, judged: Verdict | Failure | None) -> str | None:
+        """A message goes to disk only where there is a judge to send it to with the next one."""
+        is_unusable = isinstance(judged, Failure) and judged.reason in _NO_JUDGE
+        if not self.settings.context or judged is None or is_unusable:
+            return None
+        from ._judge import masked
+
+        return masked(request.message, self.settings.suggest_chars)
+
+    def _hint(self, roster: Roster, names: tuple[str, ...]) -> str | None:
+        def how_to_load(skill: Skill) -> str:
+            # The host's own tool can't load a skill from one of our extra folders.
+            if self._host is None or (self._hosts and skill.name in roster.by_path):
+                return by_reading(skill)
+            return self._host.how_to_load(skill)
+
+        skills = {skill.name: skill for skill in roster.skills if skill.name in names}
+        return hint_line([skills[name] for name in names], how_to_load) if names else None
 
     def _finish_elsewhere(self) -> None:
-        from ._finish import start
+        from subprocess import DEVNULL, PIPE, Popen
 
-        start(
-            self._scope,
-            [host.name for host in self._hosts],
-            self.cache,
-            self.settings.embedding_model,
-        )
+        # -P: the working folder is some project's, and must not supply modules.
+        command = [sys.executable, "-P", "-m", f"{__package__}._finish"]
+        with suppress(OSError):
+            process = Popen(
+                command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+            )
+            assert process.stdin
+            with process.stdin as pipe:
+                pipe.write(json.dumps(self._arguments).encode())
 
     @cached_property
     def _client(self) -> Client:
@@ -204,74 +307,16 @@ class Router:
         """The hosts that may have started this process, with a project's variables."""
         return [self._host] if self._host else []
 
-    def _by_judge(
-        self, loaded: _Loaded, text: str, previous: str | None, deadline: Deadline
-    ) -> Decision | Failure | None:
-        """None where the user wants no judge."""
-        settings = self.settings
-        if settings.mode == "local":
-            return None
-        client = None
-        try:
-            client = self._client
-            if seconds := breaker(client).open_for:
-                when = f"in {seconds:.0f} s, or once `skill-router check` passes"
-                return Failure(Reason.BREAKER_OPEN, f"it is asked again {when}")
-            verdict = self._ask(client, loaded, text, previous, deadline, settings.gate)
-        except TypeSafeError as error:
-            if settings.mode == "auto" and isinstance(error, NotChosenError | DisabledError):
-                return None
-            breaker(client).failed(error)
-            reason = next(why for kind, why in _FAILURES.items() if isinstance(error, kind))
-            return Failure(
-                reason, str(error), error.status if isinstance(error, StatusError) else None
-            )
-        breaker(client).succeeded()
-        skill, reason = verdict.decide(gate=settings.gate, fits=settings.fits)
-        detail = None if verdict.real_probabilities else _WORD_ONLY
-        return Decision(reason, "judge", verdict.candidates, skill, detail=detail)
-
-    def _ask(
-        self,
-        client: Client,
-        loaded: _Loaded,
-        text: str,
-        previous: str | None,
-        deadline: Deadline,
-        gate: float,
-    ) -> Verdict:
-        from ._judge import MAX_SKILLS, Hearing
-
-        ranking = loaded.ranker.rank(
-            f"{previous}\n{text}" if previous else text,
-            limit=MAX_SKILLS,
-            deadline=Deadline(deadline.remaining * 0.2),
-        )
-        return Hearing(client, text, previous, deadline).verdict(
-            loaded.roster.distinct,
-            ranking.candidates,
-            shortlist=self.settings.shortlist,
-            excerpt=self.settings.excerpt,
-            gate=gate,
-        )
-
-    def _hint(self, roster: Roster, name: str) -> str:
-        skill = next(skill for skill in roster.skills if skill.name == name)
-        # The host's own tool can't load a skill from one of our extra folders.
-        if self._host is None or (self._hosts and name in roster.by_path):
-            return hint_line(skill, by_reading(skill))
-        return hint_line(skill, self._host.how_to_load(skill))
-
 
 def breaker(client: Client | None) -> Breaker:
+    """The count of this judge's failures in a row, which all processes share."""
     server = client.endpoint.base_url if client else ""
     return Breaker(state_folder(APP) / "breaker.jsonl", server=server)
 
 
-def _masked(text: str) -> str:
-    from typesafe_client.kit.redact import redact
-
-    return redact(text)
+def _failure(error: TypeSafeError) -> Failure:
+    reason = next(reason for kind, reason in _FAILURES.items() if isinstance(error, kind))
+    return Failure(reason, str(error), error.status if isinstance(error, StatusError) else None)
 
 
 def where_it_failed(error: BaseException) -> str:

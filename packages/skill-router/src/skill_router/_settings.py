@@ -1,6 +1,7 @@
 """The user's settings. They come from one file, and never from a project's."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,21 +12,23 @@ from typesafe_client.kit.consent import chosen_client
 from typesafe_client.kit.folders import config_folder
 from typesafe_client.kit.settings import check_settings, flag, number, one_of, read_settings, text
 
-from ._ranker.model import DEFAULT_MODEL, is_folder
-
 if TYPE_CHECKING:
     from typesafe_client import Client
 
 APP = "skill-router"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODES = ("auto", "on", "local", "off")
 # The client's BACKEND_NAMES, which costs a hook too much to import. A test holds them together.
 BACKENDS = ("typesafe", "openrouter", "vercel", "chat")
 
 
 class Settings(NamedTuple):
+    """The settings in effect. docs/settings.md describes each."""
+
     mode: str = "auto"
     backend: str | None = None
     confidence: float = 0.5
+    max_skills: int = 3
     gate: float = 0.3
     fits: float = 0.4
     shortlist: int = 3
@@ -45,13 +48,14 @@ class Settings(NamedTuple):
 
 
 def _share(value: object) -> float:
+    """A share or a percentage. 1.5 might be either, so it is refused unless written as 1.5%."""
     written = str(value).strip()
     with suppress(ValueError):
         figure = float(written.removesuffix("%"))
-        share = figure / 100 if figure > 1 or written.endswith("%") else figure
-        if 0 <= share <= 1:
+        is_percentage = written.endswith("%") or figure >= 2
+        if 0 <= (share := figure / 100 if is_percentage else figure) <= 1:
             return share
-    raise ValueError("a share such as 0.3, or a percentage such as 30")
+    raise ValueError('a share from 0 to 1, such as 0.3, or a percentage, such as 30 or "1.5%"')
 
 
 def _texts(value: object) -> tuple[str, ...]:
@@ -71,6 +75,7 @@ SPEC: dict[str, Any] = {
     "mode": one_of(*MODES),
     "backend": one_of("auto", *BACKENDS),
     "confidence": _share,
+    "max_skills": number(1, 3, whole=True),
     "gate": _share,
     "fits": _share,
     "shortlist": number(1, 20, whole=True),
@@ -87,6 +92,7 @@ SPEC: dict[str, Any] = {
 
 
 def settings_path() -> Path:
+    """The settings file, which need not exist."""
     return config_folder(APP) / "config.toml"
 
 
@@ -105,9 +111,14 @@ def whole_path(path: str | os.PathLike[str], base: str | os.PathLike[str] = "") 
     return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
 
 
+def is_folder(embedding_model: str) -> bool:
+    """Whether the setting names a folder, and not a model on the Hugging Face hub."""
+    return not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", embedding_model)
+
+
 def _with_whole_folders(settings: dict[str, Any], base: Path) -> dict[str, Any]:
     if "folders" in settings:
         settings["folders"] = tuple(whole_path(folder, base) for folder in settings["folders"])
-    if is_folder(model := settings.get("embedding_model") or DEFAULT_MODEL):
+    if (model := settings.get("embedding_model")) and is_folder(model):
         settings["embedding_model"] = whole_path(model, base)
     return settings

@@ -1,16 +1,14 @@
 """`log`."""
 
-from collections import deque
 from typing import Any
 
 import click
 
 from typesafe_client.kit.cli import example, json_option, print_json, print_table
 
-from .._documents import dig, listed, table
-from .._log import journal
+from .._log import latest
 
-_COLUMNS = ("time", "caller", "skill", "reason", "source", "ms")
+_COLUMNS = ("time", "caller", "skills", "reason", "source", "ms", "note")
 
 
 @click.command(epilog=example("skill-router log -n 5"))
@@ -18,18 +16,24 @@ _COLUMNS = ("time", "caller", "skill", "reason", "source", "ms")
 @json_option
 def log(last: int, as_json: bool) -> None:
     """Show the latest decisions, oldest first. The log holds no prompt's text."""
-    records = list(deque(journal(), last))
+    records = latest(last)
     if as_json:
         print_json(records)
     elif records:
-        rows = ([*map(record.get, _COLUMNS), _note(record)] for record in records)
-        print_table([*_COLUMNS, "note"], rows)
+        print_table(_COLUMNS, map(_row, records))
     else:
         click.echo("No decisions have been logged yet.", err=True)
 
 
-def _note(record: dict[str, Any]) -> str:
-    failure = " ".join(str(part) for part in table(record.get("judge_failure")).values() if part)
-    best = listed(record.get("candidates"))[:3]
-    scores = ", ".join(f"{dig(each, 'name')} {dig(each, 'score')}" for each in best)
-    return "; ".join(str(part) for part in (failure, record.get("detail"), scores) if part)
+def _row(record: dict[str, Any]) -> list[object]:
+    failure = " ".join(str(part) for part in (record.get("judge_failure") or {}).values() if part)
+    scores = ", ".join(f"{each['name']} {each['score']}" for each in record["candidates"][:3])
+    return [
+        record["time"],
+        record["caller"],
+        ", ".join(record["skills"]),
+        record["reason"],
+        record["source"],
+        record["ms"],
+        "; ".join(filter(None, [failure, record["detail"], scores])),
+    ]

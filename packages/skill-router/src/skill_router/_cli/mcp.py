@@ -18,8 +18,8 @@ from .options import roster_options
 )
 def mcp(skills: tuple[str, ...], host: str | None, root: str | None) -> None:
     """Serve the tools `route` and `skills` to a model, over stdio."""
-    from typesafe_client.kit.mcp import serve
+    from typesafe_client.kit.mcp import Root, serve
 
-    from .._mcp import default_root, tools
+    from .._mcp import tools
 
-    serve("skill-router", __version__, tools(skills, host, root or default_root()))
+    serve("skill-router", __version__, tools(skills, host, Root(root)))

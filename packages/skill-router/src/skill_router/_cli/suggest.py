@@ -14,7 +14,7 @@ from .._models import Decision
 from .._settings import MODES
 from .options import roster_options, router_for, shortened
 
-MAX_STDIN_BYTES = 1 << 20
+MAX_STDIN_BYTES = 16 << 20  # as much as the hook takes
 
 
 @click.command(epilog=example('skill-router suggest "merge these PDFs" --skills ~/.claude/skills'))
@@ -46,7 +46,7 @@ def _show(decision: Decision) -> None:
     ranker = "the judge" if decision.source == "judge" else "the built-in ranker"
     failure = decision.judge_failure
     rows = [
-        ("skill", decision.skill or "none"),
+        ("skills" if len(decision.skills) > 1 else "skill", ", ".join(decision.skills) or "none"),
         ("reason", f"{decision.reason}: {decision.reason.meaning}"),
         ("detail", decision.detail),
         ("judge", failure and f"{failure.reason}: {failure.message}"),

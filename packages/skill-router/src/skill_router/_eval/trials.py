@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from typesafe_client import ContentError, DisabledError, NoJudgeError, SettingsError, TypeSafeError
 
-from .._hint import left_alone
+from .._request import read_request
 from .._router import Router
 from .labels import Labelled
 from .measures import Outcome
@@ -28,7 +28,7 @@ def try_ranker(router: Router, rows: Iterable[Labelled]) -> list[Trial]:
     ranker = router.ranker()
 
     def trial(row: Labelled) -> Trial:
-        if left_alone(row.text, router.settings.suggest_chars):
+        if read_request(row.text, most_chars=router.settings.suggest_chars).skip:
             return Trial(row)
         name, score = ranker.rank(row.text, limit=1).candidates[0]
         if not score:
@@ -42,7 +42,7 @@ def try_judge(router: Router, rows: Iterable[Labelled]) -> tuple[list[Trial], di
     """The trials, and by line why a row has none. It stops early if the judge keeps failing."""
 
     def trial(row: Labelled) -> Trial:
-        if left_alone(row.text, router.settings.suggest_chars):
+        if read_request(row.text, most_chars=router.settings.suggest_chars).skip:
             return Trial(row)
         verdict = router.verdict(row.text)
         first = verdict.winner or next(iter(verdict.candidates), None)

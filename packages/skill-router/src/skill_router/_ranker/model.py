@@ -1,19 +1,17 @@
 """Where the `[local]` extra's embedding model is, and how it gets there."""
 
 import os
-import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from typesafe_client import SettingsError
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+from .._settings import DEFAULT_MODEL, is_folder
+
 TOKENIZER = "tokenizer.json"
 # The first that is there is used. The quantized one is a quarter of the size, and loads sooner.
 NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-
-_ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 class Model(NamedTuple):
@@ -27,10 +25,6 @@ class Model(NamedTuple):
 
 def has_extra() -> bool:
     return all(map(find_spec, ["onnxruntime", "tokenizers", "numpy", "huggingface_hub"]))
-
-
-def is_folder(name: str) -> bool:
-    return not _ON_THE_HUB.fullmatch(name)
 
 
 def find_model(name: str | None, cache: Path) -> Model | None:

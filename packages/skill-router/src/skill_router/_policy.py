@@ -1,0 +1,92 @@
+"""From scores to a Decision. Nothing here reads, writes or asks anything."""
+
+from collections.abc import Collection, Sequence
+
+from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
+from ._settings import Settings
+
+LEAST_SHARE = 0.1  # of the best score, for a place in a short list
+
+_YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
+
+
+def decide(
+    request: Request,
+    ranked: Sequence[Candidate] | None,
+    judged: Verdict | Failure | None,
+    settings: Settings,
+) -> Decision:
+    """Which skills to name, and why. The hint is yet to be written.
+
+    Args:
+        request: what the person asked.
+        ranked: the built-in ranker's best, in order; None if its index is not ready.
+        judged: what came of asking the judge; None if it was not asked.
+        settings: the mode and the thresholds.
+    """
+    if request.named:
+        named = tuple(Candidate(name, 1.0) for name in request.named[: settings.max_skills])
+        return _naming(Decision(Reason.FITS, candidates=named), [name for name, _ in named])
+    if isinstance(judged, Verdict):
+        return _by_judge(judged, settings)
+    if judged and settings.mode == "on":
+        return Decision(judged.reason, "judge", judge_failure=judged)
+    decision = _by_ranker(ranked, request.refused, settings)
+    if judged:  # The ranker stood in. Its silence must not hide that the judge is down.
+        reason = decision.reason if decision.skills else judged.reason
+        return decision._replace(reason=reason, judge_failure=judged)
+    return decision
+
+
+def short_list(ranked: Sequence[Candidate], *, confidence: float, max_skills: int) -> list[str]:
+    """Those that are likely enough by themselves, or else the best few if together they are."""
+    if not ranked or ranked[0].score <= 0:
+        return []
+    best = [each for each in ranked[:max_skills] if each.score >= LEAST_SHARE * ranked[0].score]
+    if sure := [each.name for each in best if each.score >= confidence]:
+        return sure
+    return [each.name for each in best] if sum(each.score for each in best) >= confidence else []
+
+
+def without_repeats(
+    decision: Decision, *, loaded: Collection[str], hinted: Collection[str], confidence: float
+) -> Decision:
+    """Leave out the skills that a conversation has loaded, or was told of a few turns ago.
+
+    Where the best of a short list goes, the others were only its alternatives. They go with it,
+    but for one that is likely enough by itself.
+    """
+    new = [name for name in decision.skills if name not in loaded and name not in hinted]
+    if len(new) == len(decision.skills):
+        return decision
+    best, scores = decision.skills[0], dict(decision.candidates)
+    if best not in new:
+        new = [name for name in new if scores[name] >= confidence]
+    if not new:
+        reason = Reason.ALREADY_LOADED if best in loaded else Reason.RECENTLY_HINTED
+        return decision._replace(reason=reason, skill=None, skills=())
+    is_sure = len(new) == 1 and scores[new[0]] >= confidence
+    return decision._replace(skill=new[0] if is_sure else None, skills=tuple(new))
+
+
+def _by_judge(verdict: Verdict, settings: Settings) -> Decision:
+    skill, reason = verdict.decide(gate=settings.gate, fits=settings.fits)
+    detail = None if verdict.real_probabilities else _YES_OR_NO
+    decision = Decision(reason, "judge", verdict.candidates, detail=detail)
+    return _naming(decision, [skill] if skill else [])
+
+
+def _by_ranker(
+    ranked: Sequence[Candidate] | None, refused: Collection[str], settings: Settings
+) -> Decision:
+    if ranked is None:
+        return Decision(Reason.INDEXING)
+    allowed = tuple(each for each in ranked if each.name not in refused)
+    names = short_list(allowed, confidence=settings.confidence, max_skills=settings.max_skills)
+    if names:
+        return _naming(Decision(Reason.FITS, candidates=allowed), names)
+    return Decision(Reason.RULED_OUT if refused else Reason.NOTHING_FITS, candidates=allowed)
+
+
+def _naming(decision: Decision, names: Sequence[str]) -> Decision:
+    return decision._replace(skill=names[0] if len(names) == 1 else None, skills=tuple(names))

@@ -1,0 +1,71 @@
+"""Take what the person asked out of what the host sent, for the ranker and the judge alike.
+
+turn -> wrappers.unwrap -> pastes.separate -> clauses.read_clauses -> Request
+"""
+
+import re
+from collections.abc import Collection
+
+from .._hint import carries_hint
+from .._models import Reason, Request
+from .clauses import read_clauses
+from .pastes import separate
+from .wrappers import expanded_skill, unwrap
+
+PASTE_CHARS = 2000  # of a paste that the ranker reads: half from each end
+MAX_WORDS_CHARS = 100_000  # the most that `suggest_chars` can be
+
+# One word after the slash. A second slash or a file's extension makes it a path.
+_SLASH_COMMAND = re.compile(r"/([\w:-]*)(?:\s|$)")
+_FILE_TYPE = re.compile(r"(?<=[\w*)-])\.([a-zA-Z][a-zA-Z0-9]{0,6})(?![\w(/@-]|\.\w)")
+_NO_FILE_TYPES = {"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov", "g", "e"}
+
+
+def read_request(
+    turn: str, names: Collection[str] = (), *, most_chars: int = MAX_WORDS_CHARS
+) -> Request:
+    """The request in a turn. Its `skip` says why it is not to be routed, if it is not.
+
+    Args:
+        turn: the prompt, as the host sent it.
+        names: the roster's, so that the person can name, refuse or invoke a skill.
+        most_chars: the most that the person's own words may come to.
+    """
+    turn = turn.replace("\r\n", "\n").lstrip("\ufeff").strip()
+    if not turn:
+        return Request("", skip=Reason.EMPTY)
+    if skill := expanded_skill(turn):
+        return Request("", invoked=frozenset([skill]), skip=Reason.SKILL_INVOKED)
+    text = unwrap(turn)
+    if not text:
+        return Request("", skip=Reason.HOST_MESSAGE)
+    if command := _SLASH_COMMAND.match(text):
+        return Request("", invoked=frozenset([command[1]]), skip=Reason.SLASH_COMMAND)
+    if carries_hint(turn):
+        return Request("", skip=Reason.ALREADY_HINTED)
+
+    said, paste = separate(text)
+    if len(said) > most_chars:
+        return Request("", skip=Reason.TOO_LONG)
+    if not said:  # With nothing else to go by, the paste leads.
+        return Request(_ends(paste), message=paste)
+    request = read_clauses(said, names)
+    if request.skip:
+        return request
+    return request._replace(
+        paste=_ends(paste),
+        file_types=_file_types(request.words),
+        message=f"{said}\n\n{paste}" if paste else said,
+    )
+
+
+def _ends(paste: str) -> str:
+    """What was run is at the start of a log, and what went wrong is at its end."""
+    half = PASTE_CHARS // 2
+    return paste if len(paste) <= PASTE_CHARS else f"{paste[:half]}\n{paste[-half:]}"
+
+
+def _file_types(words: str) -> tuple[str, ...]:
+    # "done.Now" lacks a space; a type is written in one letter case.
+    endings = (end.lower() for end in _FILE_TYPE.findall(words) if end.islower() or end.isupper())
+    return tuple(ending for ending in dict.fromkeys(endings) if ending not in _NO_FILE_TYPES)
