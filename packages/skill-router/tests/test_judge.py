@@ -61,14 +61,14 @@ def test_it_ranks_the_roster_then_rereads_the_best_three(judge, skills):
 
 
 @responses.activate
-def test_what_is_sent_and_read_satisfies_the_schemas_that_the_package_carries(skills, monkeypatch):
+def test_what_is_sent_and_read_satisfies_the_schemas(skills, monkeypatch):
     def reply(request):
         body = json.loads(request.body)
-        assert schemas.problem(body, schemas.load("skill_router", "request")) is None
+        assert schemas.problem(body, schemas.load("typesafe_client", "request")) is None
         bare = {"noul": 0.8, "choice": "pdf-tools"}  # The least that the schema allows.
         kinds = {name: question["type"] for name, question in body["questions"].items()}
         answer = {"answers": {n: {"type": k, k: bare[k]} for n, k in kinds.items()}}
-        assert schemas.problem(answer, schemas.load("skill_router", "response")) is None
+        assert schemas.problem(answer, schemas.load("typesafe_client", "response")) is None
         return 200, {}, json.dumps(answer)
 
     responses.add_callback("POST", "http://127.0.0.1:9/v1/systemone", reply)

@@ -8,16 +8,16 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from skill_router import _mcp
-from typesafe_client.kit.mcp import build_server
+from typesafe_client.kit.mcp import Root, build_server
 
 PROMPT = "merge these PDF files"
 
 
 @pytest.fixture
 def call(project):
-    def call(tool, *, root=str(project), **arguments):
+    def call(tool, **arguments):
         async def run():
-            async with Client(build_server("router", "0", _mcp.tools((), None, root))) as client:
+            async with Client(build_server("router", "0", _mcp.tools((), None, Root()))) as client:
                 return await client.call_tool(tool, arguments)
 
         result = asyncio.run(run())
@@ -78,12 +78,9 @@ def test_no_link_leads_out_of_the_root(call, skills, project, add_skill):
     assert "is outside" in call("skills", folders=["skills/folder"])
 
 
-def test_the_home_folder_and_those_above_it_are_no_default_root(call, home, project, monkeypatch):
-    assert _mcp.default_root() == os.path.realpath(project)
-    for folder in (home, home.parent, home.anchor):
-        monkeypatch.chdir(folder)
-        assert _mcp.default_root() is None
-    assert "no --root" in call("skills", root=None, folders=["."])
+def test_a_server_started_in_the_home_folder_takes_no_folders(call, home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert "--root" in call("skills", folders=["."])
 
 
 def test_the_consent_rule_applies_and_no_key_reaches_the_model(call, skills, judge, monkeypatch):

@@ -133,9 +133,8 @@ def _select(database: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, byte
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         some = keys[start : start + _KEYS_PER_QUERY]
         marks = ",".join("?" * len(some))
-        found.update(
-            database.execute(f"SELECT key, value FROM entries WHERE key IN ({marks})", some)
-        )
+        query = f"SELECT key, value FROM entries WHERE key IN ({marks})"
+        found.update(database.execute(query, some))
     return found
 
 

@@ -20,30 +20,32 @@ _NEGATIONS = frozenset(_NEGATION_WORDS.split())
 _CLAUSE_END = r"""(?xi) (
       [.!?;:,]+ (?: \s+ | $ ) | [\n()。，；—] | \s[-–]+\s
     | \s (?= (?: (?<!anything\s) but | then | so | because | just | only | until | unless | when
-               | while | and\s (?: do\snot | don'?t | never | use ) ) \s )
+               | while | and\s (?: do\snot | don'?t | use ) ) \s )
     )"""
 
 # An instruction not to do something, which runs to the end of its clause. These open the clause.
 _REFUSAL_FIRST = (
     r"(?:do not|don'?t|never)(?! (?:$harmless|you|they|we)\b)",
-    r"let'?s (?:not|skip|hold off)|skip|hold off|refrain from|forget about",
+    r"let'?s (?:not|skip|hold off)|skip|hold off|refrain from|forget about|stop \w+ing",
+    r"leave(?: [\w-]+){1,5} (?:alone|out|for later)|without doing",
     r"(?:you|we) (?:(?:should|must|need)(?:n'?t| not| never)|(?:do not|don'?t) have to)",
-    r"(?:we|i)(?:'?re| are|'?m| am) not (?:going to|ready to)",
+    r"(?:we|i)(?:'?re| are|'?m| am) not (?:going to|ready to|asking|looking|\w+ing(?=.* yet))",
     r"not (?:a|an|the|as|in|with|to|via)",
-    r"(?:no|not)(?=(?: (?!$harmless\b)[\w-]+){1,2}(?: yet| please| today| for now| needed)?\W*$)",
+    r"(?:no|not)(?=(?: (?!$harmless\b)[\w-]+){1,2}(?: yet| please| today| needed| for \w+)*\W*$)",
 )
 # These may stand anywhere in it.
 _REFUSAL_ANYWHERE = (
     r"(?:do not|don'?t|no longer) (?:really )?(?:want|need)(?! to lose)",
     r"please (?:do not|don'?t)(?! $harmless\b)",
     r"(?<!\bi )(?:do not|don'?t) use|(?:without|avoid|stop) using",
-    r"no need|instead of|rather (?:than|not|you not|you didn'?t)|under no circumstances",
+    r"instead of(?! (?!using)\w+ing)|decided against",
+    r"no need|rather (?:than|not|you not|you didn'?t)|under no circumstances",
 )
 _OPENERS = "but|and|so|then|just|also|now|ok|okay|oh|no|actually|wait|please|pls|definitely|for now"
 # What may follow a negation without making it a refusal.
 _HARMLESS = (
     "(?:forget|hesitate|know|understand|see|get|remember|have|seem|sure|idea|clue|work|works"
-    "|working|open|found|matter|only|mind)"
+    "|let|working|open|found|matter|only|mind)"
 )
 _REFUSAL = (
     rf"(?i)(?:^\W*(?:(?:{_OPENERS}) +)*(?:{'|'.join(_REFUSAL_FIRST)})"

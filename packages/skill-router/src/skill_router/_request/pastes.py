@@ -149,7 +149,7 @@ def _is_output(line: str) -> bool:
     # Bullets and numbers say nothing, and nor do the words of a script that has no spaces.
     words = re.sub(r"^\s*(?:[-*•#]+|\d+[.)]) ", "", start).split()
     plain = sum(bool(re.fullmatch(_PLAIN_WORD, word)) or not word.isascii() for word in words)
-    return 2 * plain <= len(words) or len(re.findall(r"\w[,;|]\w", start)) > 1
+    return 2 * plain <= len(words) or len(re.findall(r'\w[,;|]\w|":', start)) > 1
 
 
 def _is_request_with_paths(line: str) -> bool:
