@@ -15,12 +15,17 @@ from .._schedulers import SCHEDULERS
 )
 @click.argument("name")
 @click.argument("command", nargs=-1)
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), required=True)
-@click.option("--schedule", help="In the scheduler's own words. By default, hourly.")
+@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), required=True, help="What starts the job.")
+@click.option(
+    "--schedule",
+    metavar="WHEN",
+    help='Five cron fields, a name such as @daily, or "every 30m".  [default: every 1h]',
+)
 def install(name: str, command: Sequence[str], scheduler: str, schedule: str | None) -> None:
     """Put a gate in front of a scheduler's job.
 
-    Prints a crontab line, a unit or workflow steps. For Hermes, writes the pre-run script.
+    Prints a crontab line, a systemd unit, a launchd agent or GitHub workflow steps, and on stderr
+    what to do with it. For Hermes, writes the pre-run script.
     """
     installed = Gates().install(name, scheduler, command, schedule=schedule)
     # As bytes, so that the locale can't turn a letter in a path into an escape.
@@ -31,7 +36,7 @@ def install(name: str, command: Sequence[str], scheduler: str, schedule: str | N
 
 @click.command(epilog=example("cron-gate uninstall heartbeat --for hermes"))
 @click.argument("name")
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), default="hermes")
+@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), default="hermes", help="What starts the job.  [default: hermes]")
 def uninstall(name: str, scheduler: str) -> None:
     """Remove Hermes's script, or say how to undo another install."""
     click.echo(Gates().uninstall(name, scheduler))

@@ -4,67 +4,72 @@ import os
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
-
-from typesafe_client import TypeSafeError
 
 from .. import _definition
 from .._errors import GateError
 from .._storage import Store
-from .._tick.judge import client_for
-from . import cron, github, hermes, systemd
-from .base import PLACEHOLDER, Installed, Job
+from .base import FOLDERS, PLACEHOLDER, Installed, Job, Scheduler
+from .cron import Cron
+from .github import GitHub
+from .hermes import Hermes
+from .launchd import Launchd
+from .schedule import DEFAULT
+from .systemd import Systemd
 
-SCHEDULERS = {"cron": cron, "systemd": systemd, "github": github, "hermes": hermes}
+SCHEDULERS: dict[str, Scheduler] = {
+    "cron": Cron(),
+    "systemd": Systemd(),
+    "launchd": Launchd(),
+    "github": GitHub(),
+    "hermes": Hermes(),
+}
 
-_FOLDERS = ("CRON_GATE_HOME", "TYPESAFE_CLIENT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
-_SETTINGS = ("TYPESAFE_BASE_URL", "TYPESAFE_DEFAULT_MODEL")
+_JUDGE_VARIABLES = ("TYPESAFE_BASE_URL", "TYPESAFE_DEFAULT_MODEL")
 
 
 def install(
     store: Store, scheduler: str, command: Sequence[str], schedule: str | None, home: Path | None
 ) -> Installed:
-    module, gate = _module(scheduler), _definition.load(store.definition)
+    """Do the work of `Gates.install`. `home` is the folder that `Gates` was given, if any."""
+    chosen, gate = _named(scheduler), _definition.load(store.definition)
     variables = {
-        name: os.path.abspath(os.path.expanduser(value)) if name in _FOLDERS else value
-        for name in (*_FOLDERS, *(_SETTINGS if gate.question else ()))
+        name: os.path.abspath(os.path.expanduser(value)) if name in FOLDERS else value
+        for name in (*FOLDERS, *(_JUDGE_VARIABLES if gate.question else ()))
         if (value := os.environ.get(name))
     } | ({"CRON_GATE_HOME": str(home)} if home else {})
     job = Job(
         name=store.name,
         gate=gate,
         definition=store.definition,
+        settings=store.home.settings,
         program=_program(),
         command=command or [PLACEHOLDER],
         folder=Path.cwd(),
         variables=variables,
-        schedule=schedule,
+        schedule=DEFAULT if schedule is None else schedule.strip(),
     )
-    for text in (*command, *job.program, str(job.folder), *variables.values(), schedule or ""):
+    for text in (*command, *job.program, str(job.folder), *variables.values(), job.schedule):
         if not text.replace("\t", "").isprintable():
             raise GateError(
                 "a scheduler's line can't hold a line break or a control character: "
                 "put the job in a script, and give that"
             )
-    installed: Installed = module.install(job)
-    notes = list(installed.notes)
+    installed = chosen.install(job)
     if not command and PLACEHOLDER in installed.text:
-        notes.append(f"Put your job in place of {PLACEHOLDER}, or give it here after --.")
-    if command and module in (cron, systemd) and not shutil.which(command[0]):
-        notes.append(f"Warning: there is no program {command[0]!r} here.")
-    if gate.question and module is not github:
-        notes += _judge_warnings(job, store)
-    return replace(installed, notes=tuple(notes))
+        note = f"Put your job in place of {PLACEHOLDER}, or give it here after --."
+        return replace(installed, notes=(*installed.notes, note))
+    return installed
 
 
 def uninstall(name: str, scheduler: str) -> str:
-    return str(_module(scheduler).uninstall(name))
+    """Do the work of `Gates.uninstall`."""
+    return _named(scheduler).uninstall(name)
 
 
-def _module(scheduler: str) -> ModuleType:
+def _named(scheduler: str) -> Scheduler:
     if scheduler not in SCHEDULERS:
         raise GateError(f"{scheduler} is not a scheduler; there are: {', '.join(SCHEDULERS)}")
     return SCHEDULERS[scheduler]
@@ -75,16 +80,3 @@ def _program() -> list[str]:
         return [os.path.abspath(started)]
     script = shutil.which("cron-gate", path=sysconfig.get_path("scripts"))
     return [script] if script else [sys.executable, "-P", "-m", "cron_gate"]
-
-
-def _judge_warnings(job: Job, store: Store) -> Iterator[str]:
-    try:
-        key = client_for(job.gate, store.home.settings).endpoint.key
-    except TypeSafeError as error:
-        yield f"Warning: every tick will wake, since {error}"
-        return
-    if key and key.source in os.environ:
-        yield (
-            f"Warning: the key is only in this shell's {key.source}, which the scheduler won't "
-            "have, so every tick will wake. Save it with `typesafe login`."
-        )

@@ -1,37 +1,58 @@
-"""What every scheduler is given, and what it gives back.
-
-A scheduler is a module named in `SCHEDULERS`, with `install(job) -> Installed` and
-`uninstall(name) -> str`.
-"""
+"""What every scheduler is given, and what it gives back."""
 
 import os
 import shlex
-import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
+
+from typesafe_client import TypeSafeError
 
 from .._definition import Definition
+from .._job.process import find_program
+from .._tick.judge import client_for
 
 PLACEHOLDER = "YOUR-JOB"  # for the command, when the user gave none
+
+# The variables that say where the gate's files and the judge's keys are.
+FOLDERS = ("CRON_GATE_HOME", "TYPESAFE_CLIENT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+
+
+@dataclass(frozen=True)
+class Installed:
+    """What `install` made.
+
+    Attributes:
+        text: what to give the scheduler.
+        notes: what to do with it, and warnings.
+        written: the file that was written, if any.
+    """
+
+    text: str
+    notes: tuple[str, ...] = ()
+    written: Path | None = None
 
 
 @dataclass(frozen=True)
 class Job:
-    name: str
+    """A job to put behind a gate, as `install` was asked for it."""
+
+    name: str  # the gate's
     gate: Definition
     definition: Path
+    settings: Path  # the file that all gates share
     program: Sequence[str]  # cron-gate itself, by its absolute path
     command: Sequence[str]
     folder: Path
     variables: Mapping[str, str]  # those that the gate needs, and the scheduler won't have
-    schedule: str | None
+    schedule: str  # as it was typed
 
     @property
     def absolute_command(self) -> list[str]:
         """The command with its program's full path, since a scheduler's PATH is short."""
         program, *arguments = self.command
-        found = shutil.which(program)
+        found = find_program(program)
         return [os.path.abspath(found) if found else program, *arguments]
 
     def script(self) -> str:
@@ -46,9 +67,35 @@ class Job:
             'code=$?; [ "$ack" ] || exec "$@"; exit $code'
         )
 
+    def local_warnings(self) -> Iterator[str]:
+        """What will be missing when a scheduler on this machine starts the job."""
+        if self.command[0] != PLACEHOLDER and not find_program(self.command[0]):
+            yield f"Warning: there is no program {self.command[0]!r} here."
+        if not self.gate.question:
+            return
+        try:
+            endpoint = client_for(self.gate, self.settings).endpoint
+        except TypeSafeError as error:
+            yield f"Warning: every tick will wake, since {error}"
+            return
+        if endpoint.key and endpoint.key.source in os.environ:
+            yield (
+                f"Warning: the key is only in this shell's {endpoint.key.source}, which the "
+                "scheduler won't have, so every tick will wake. Save it with `typesafe login`."
+            )
 
-@dataclass(frozen=True)
-class Installed:
-    text: str  # to give to the scheduler
-    notes: tuple[str, ...] = ()  # what to do with it, and warnings
-    written: Path | None = None
+    def unapplied(self, *settings: str) -> Iterator[str]:
+        """A warning for each of these settings that the gate has, though only `run` applies it."""
+        for setting in settings:
+            if getattr(self.gate, setting, None):
+                yield f"Warning: {setting} has no effect here, as cron-gate doesn't start the job."
+
+
+class Scheduler(Protocol):
+    """Something that starts jobs. A new one is a file here, and a row in `SCHEDULERS`."""
+
+    def install(self, job: Job) -> Installed:
+        """Put the gate in front of `job`. Raises GateError for what this scheduler can't take."""
+
+    def uninstall(self, name: str) -> str:
+        """Remove what `install` wrote for the gate `name`, and say what is left to do."""
