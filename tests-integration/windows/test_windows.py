@@ -19,9 +19,25 @@ from typesafe_client.kit.journal import Journal
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="run `nox -s windows`")
 
 AWKWARD = [
-    *("--once", "two words", "", "é", "*.md", "~", "100%", "%OS%", "!OS!", "a^b", "(x)", "a,b=c;d"),
+    *("--once", "two words", "", "é", "*.md", "~", "!OS!", "a^b", "(x)", "a,b=c;d"),
     *("a & echo injected", "a|b", "> out", 'say "hi"', '" & echo injected', "C:\\a b\\", 'a\\"b'),
 ]
+PERCENTS = ["100%", "%OS%"]
+UNDER_WINE = "WINEPREFIX" in os.environ
+
+# The lines that matter of the batch file that npm writes, here for an agent in Python.
+NPM_SHIM = r"""@ECHO off
+CALL :find_dp0
+
+IF EXIST "%dp0%\python.exe" (
+  SET "_prog=%dp0%\python.exe"
+) ELSE (
+  SET "_prog=python"
+  SET PATHEXT=%PATHEXT:;.JS;=;%
+)
+
+endLocal & goto #_undefined_# 2>NUL || title %COMSPEC% & "%_prog%"  "%dp0%\agent.py" %*
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -39,15 +55,15 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def agent(tmp_path, monkeypatch):
-    """Install Python code as the command `agent`, in the two files that npm would make."""
+    """Install Python code as the command `agent`, a batch file with a shell's twin beside it."""
     folder = tmp_path / "npm folder"
     folder.mkdir()
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
 
-    def install(code):
+    def install(code, batch=f'@"{sys.executable}" "%~dp0agent.py" %*\n'):
         (folder / "agent.py").write_text(code)
         (folder / "agent").write_text("#!/bin/sh\n")
-        (folder / "agent.cmd").write_text(f'@"{sys.executable}" "%~dp0agent.py" %*\n')
+        (folder / "agent.cmd").write_text(batch)
 
     return install
 
@@ -83,9 +99,17 @@ def test_a_pattern_is_not_expanded_into_file_names():
     assert tomllib.loads(saved)["ignore"] == ["*.md"]
 
 
-def test_a_batch_file_is_found_and_gets_its_arguments_as_text(agent):
-    agent("import json, sys; print(json.dumps(sys.argv[1:]))")
-    assert json.loads(run("cron-gate", "run", "job", "--", "agent", *AWKWARD)) == AWKWARD
+@pytest.mark.parametrize(
+    ("batch", "words"),
+    [
+        ({}, AWKWARD),
+        ({"batch": NPM_SHIM}, [*AWKWARD, *PERCENTS, "one\ntwo"]),
+        pytest.param({}, PERCENTS, marks=pytest.mark.skipif(UNDER_WINE, reason="its cmd drops a %")),
+    ],
+)
+def test_a_batch_file_is_found_and_gets_its_arguments_as_text(agent, batch, words):
+    agent("import json, sys; print(json.dumps(sys.argv[1:]))", **batch)
+    assert json.loads(run("cron-gate", "run", "job", "--", "agent", *words)) == words
     assert run("cron-gate", "run", "job", "--", "agent") == ""
 
 

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PYTHON = "3.12"
+PYTHON = "3.11"  # Later ones call functions that wine 8 lacks.
 PACKAGES = sorted((Path(__file__).parents[2] / "packages").glob("*/pyproject.toml"))
 ZLIB = "/usr/x86_64-w64-mingw32/lib/zlib1.dll"  # Debian's wine needs it, and can't find it.
 
@@ -47,7 +47,6 @@ def install_python(folder, home):
     run("micromamba", "create", "--yes", "--quiet", *channel, "-p", home, f"python={PYTHON}")
     shutil.rmtree(home / "lib", ignore_errors=True)  # To Windows, that is Lib too.
     shutil.copy(ZLIB, home)
-    (home / "DLLs/_wmi.pyd").unlink()  # It crashes under wine, and Python does without it.
     wine(folder, "winecfg", "-v", "win10").check_returncode()
     (folder / "random.def").write_text(RANDOM_BYTES)
     dll = home / "bcryptprimitives.dll"

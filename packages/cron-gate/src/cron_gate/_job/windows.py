@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from ctypes import wintypes
+from pathlib import Path
 from shutil import which
 from typing import Any
 
@@ -17,7 +18,12 @@ assert sys.platform == "win32"
 _CREATE_SUSPENDED = 0x4
 _BREAKAWAY_OK, _KILL_ON_JOB_CLOSE = 0x800, 0x2000
 _ACCOUNTING, _EXTENDED_LIMITS = 1, 9  # what to ask of a job object, or to set
-_PERCENT = "CRON_GATE_PERCENT"
+
+# The end of the batch file that npm makes for a command: a script with its interpreter, or an .exe.
+_NPM_SHIM = re.compile(
+    r'CALL :find_dp0\s+(?:IF EXIST [^)]+\) ELSE \(\s+SET "_prog=(?P<interpreter>\w+)"[^)]+\)\s+'
+    r'endLocal [^\n]+ "%_prog%" +)?"%dp0%\\(?P<target>[^"%]+)" +%\*\s*\Z'
+)
 
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateJobObjectW.restype = wintypes.HANDLE
@@ -65,10 +71,7 @@ class Tree:
     def __init__(
         self, command: Sequence[str], env: Mapping[str, str], lock: int | None, **options: Any
     ) -> None:
-        words = [find_program(command[0]) or command[0], *command[1:]]
-        line: str | list[str] = words
-        if words[0].lower().endswith((".bat", ".cmd")):
-            line, env = _batch_line(words), {**env, _PERCENT: "%"}
+        line = _command_line(find_program(command[0]) or command[0], command[1:])
         # Suspended, so that it starts nothing before it is in the job object.
         self.process = subprocess.Popen(line, env=env, creationflags=_CREATE_SUSPENDED, **options)
         handle = wintypes.HANDLE(vars(self.process)["_handle"])  # It has no public name.
@@ -105,13 +108,28 @@ class Tree:
         _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, ctypes.byref(limits), size)
 
 
-def _batch_line(words: Sequence[str]) -> str:
-    """The line that has cmd.exe run a batch file, and take none of its arguments for syntax."""
-    if any(re.search("[\r\n]", word) for word in words):
+def _command_line(program: str, arguments: Sequence[str]) -> str:
+    """The line that starts `program`, with no argument taken for syntax."""
+    if not program.lower().endswith((".bat", ".cmd")):
+        return subprocess.list2cmdline([program, *arguments])
+    if target := _npm_target(Path(program)):
+        return subprocess.list2cmdline([*target, *arguments])
+    if any(re.search("[\r\n]", word) for word in arguments):
         raise OSError(errno.EINVAL, "a batch file's argument can't hold a line break")
     shell = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-    line = " ".join(map(_quoted, [os.path.normpath(words[0]), *words[1:]]))
-    return f'"{shell}" /d /v:off /s /c "{line}"'
+    line = " ".join(map(_quoted, [os.path.normpath(program), *arguments]))
+    return f'"{shell}" /d /e:on /v:off /s /c "{line}"'
+
+
+def _npm_target(batch: Path) -> list[str] | None:
+    """What npm's batch file would start. Without cmd.exe, a prompt can have several lines."""
+    if not (shim := _NPM_SHIM.search(batch.read_text("utf-8", "replace"))):
+        return None
+    target = str(batch.parent / shim["target"])
+    if not (name := shim["interpreter"]):
+        return [target] if target.lower().endswith(".exe") else None
+    interpreter = which(str(batch.with_name(f"{name}.exe"))) or which(f"{name}.exe")
+    return [interpreter, target] if interpreter else None
 
 
 def _quoted(word: str) -> str:
@@ -119,5 +137,5 @@ def _quoted(word: str) -> str:
         return word
     # Backslashes count as escapes only before a quote. cmd.exe knows no \", so a quote is doubled.
     word = re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""')
-    # Nothing escapes a % inside quotes, but a variable's value is not expanded again.
-    return '"' + word.replace("%", f"%{_PERCENT}%") + '"'
+    # Nothing escapes a % inside quotes. An empty slice of %cd% keeps it from opening a variable.
+    return '"' + word.replace("%", "%%cd:~,%") + '"'
