@@ -104,7 +104,9 @@ def test_a_pattern_is_not_expanded_into_file_names():
     [
         ({}, AWKWARD),
         ({"batch": NPM_SHIM}, [*AWKWARD, *PERCENTS, "one\ntwo"]),
-        pytest.param({}, PERCENTS, marks=pytest.mark.skipif(UNDER_WINE, reason="its cmd drops a %")),
+        pytest.param(
+            {}, PERCENTS, marks=pytest.mark.skipif(UNDER_WINE, reason="its cmd drops a %")
+        ),
     ],
 )
 def test_a_batch_file_is_found_and_gets_its_arguments_as_text(agent, batch, words):

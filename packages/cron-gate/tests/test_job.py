@@ -228,6 +228,18 @@ def test_a_source_that_prints_too_much_is_killed_with_its_tree():
     os.close(reader)
 
 
+# It polls, as Python would put off a signal that came just before a blocking read.
+INTERACTIVE_AGENT = """
+import os, select, signal
+presses, line = [], ""
+signal.signal(signal.SIGINT, lambda *_: presses.append(os.write(1, b"interrupted")))
+print("ready")
+while line != "quit":
+    if select.select([0], [], [], 0.05)[0]:
+        print((line := input()).upper(), len(presses))
+"""
+
+
 class Terminal:
     """An interactive shell on a terminal of its own."""
 
@@ -258,14 +270,7 @@ def terminal(track):
 
 
 def test_a_job_on_a_terminal_reads_it_and_gets_ctrl_z_and_one_ctrl_c(gates, terminal):
-    Path("agent.py").write_text(
-        "import signal\n"
-        "presses = []\n"
-        "signal.signal(signal.SIGINT, lambda *_: presses.append(print('interrupted')))\n"
-        "print('ready')\n"
-        "while (line := input()) != 'quit':\n"
-        "    print(line.upper(), len(presses))\n"
-    )
+    Path("agent.py").write_text(INTERACTIVE_AGENT)
     python = f"'{sys.executable}'"
     terminal.type(f"{python} -m cron_gate run job -- {python} agent.py\n", until="ready")
     terminal.type("one\n", until="ONE 0")

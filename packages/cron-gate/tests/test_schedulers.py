@@ -8,8 +8,8 @@ import shlex
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 import tomllib
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -221,9 +221,7 @@ def test_the_script_goes_into_the_active_profile(gates):
 
 
 @pytest.mark.parametrize("after_the_end", [False, True])
-def test_only_what_was_written_before_hermes_ended_is_absorbed(
-    hermes, gates, queue, after_the_end
-):
+def test_only_what_was_written_before_hermes_ended_is_absorbed(hermes, gates, queue, after_the_end):
     gates.define("job", written_by_job=[str(queue)])
     hermes()
     queue.write_text("a line")

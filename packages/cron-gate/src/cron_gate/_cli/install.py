@@ -15,7 +15,13 @@ from .._schedulers import SCHEDULERS
 )
 @click.argument("name")
 @click.argument("command", nargs=-1)
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), required=True, help="What starts the job.")
+@click.option(
+    "--for",
+    "scheduler",
+    type=click.Choice(list(SCHEDULERS)),
+    required=True,
+    help="What starts the job.",
+)
 @click.option(
     "--schedule",
     metavar="WHEN",
@@ -36,7 +42,13 @@ def install(name: str, command: Sequence[str], scheduler: str, schedule: str | N
 
 @click.command(epilog=example("cron-gate uninstall heartbeat --for hermes"))
 @click.argument("name")
-@click.option("--for", "scheduler", type=click.Choice(list(SCHEDULERS)), default="hermes", help="What starts the job.  [default: hermes]")
+@click.option(
+    "--for",
+    "scheduler",
+    type=click.Choice(list(SCHEDULERS)),
+    default="hermes",
+    help="What starts the job.  [default: hermes]",
+)
 def uninstall(name: str, scheduler: str) -> None:
     """Remove Hermes's script, or say how to undo another install."""
     click.echo(Gates().uninstall(name, scheduler))

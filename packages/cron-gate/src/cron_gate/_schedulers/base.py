@@ -87,7 +87,7 @@ class Job:
     def unapplied(self, *settings: str) -> Iterator[str]:
         """A warning for each of these settings that the gate has, though only `run` applies it."""
         for setting in settings:
-            if getattr(self.gate, setting, None):
+            if getattr(self.gate, setting):
                 yield f"Warning: {setting} has no effect here, as cron-gate doesn't start the job."
 
 

@@ -35,7 +35,7 @@ class Systemd:
         timer = ["[Timer]", *_triggers(job.schedule), "", "[Install]", "WantedBy=timers.target"]
         note = "\n\n".join(
             [
-                f"Save that as ~/.config/systemd/user/{unit}.service, and beside it as {unit}.timer:",
+                f"Save that as ~/.config/systemd/user/{unit}.service, and this as {unit}.timer:",
                 "\n".join(timer),
                 f"Then: systemctl --user enable --now {unit}.timer",
             ]
