@@ -224,3 +224,73 @@ def test_the_previous_message_is_kept_and_sent_only_with_context_on(judge, skill
         else text
     )
     assert any("April" in file.read_text() for file in home.rglob("*.json")) is context
+
+
+@pytest.mark.parametrize("settings", [{"mode": "on"}, {"mode": "local"}, {"backend": "vercel"}, {}])
+def test_no_message_is_kept_where_there_is_no_judge(skills, home, settings):
+    Router([skills], context=True, **settings).route(f"{PROMPT} of April", conversation="a")
+    assert not any(b"April" in file.read_bytes() for file in home.glob("router/**/*.json*"))
+
+
+def test_the_judge_gets_no_wrapper_and_at_most_suggest_chars(judge, skills, home):
+    log = "2027-01-04 09:00:01 ERROR password=Tiger4285x failed\n" * 500
+    turn = f"<ide_selection>my diary</ide_selection>\n{log}\n{PROMPT}, but don't mail them"
+    router = Router([skills], suggest_chars=200, context=True)
+    assert router.route(turn, conversation="a").source == "judge"
+    state = judge.requests[0].json["state"]
+    assert state.startswith(f"{PROMPT}, but don't mail them\n\n2027-01-04")
+    assert len(state) == 200
+    kept = "".join(file.read_text() for file in home.glob("router/conversations/*"))
+    for text in ("diary", "Tiger"):
+        assert text not in kept + str([request.json for request in judge.requests])
+
+
+def test_a_refused_skill_is_not_offered_to_the_judge(judge, skills):
+    assert Router([skills]).route(f"{PROMPT} without pdf-tools").skill != "pdf-tools"
+    assert "pdf-tools" not in str([request.json["questions"] for request in judge.requests])
+    asked = len(judge.requests)
+    assert not Router([skills]).route(f"{PROMPT}, and don't use any skills").skills
+    assert len(judge.requests) == asked
+
+
+def test_a_named_skill_needs_no_judge_and_is_named_each_time(judge, skills):
+    router = Router([skills])
+    for _ in range(2):
+        assert router.route(f"{PROMPT}, use spreadsheet", conversation="a").skill == "spreadsheet"
+    assert judge.requests == []
+
+
+def test_a_turn_that_no_person_wrote_uses_up_no_hint(skills):
+    router = Router([skills], repeat_after=1)
+    turns = [f"<task-notification>{PROMPT}</task-notification>", PROMPT] * 2
+    assert [router.route(turn, conversation="a").reason for turn in turns] == [
+        "host_message",
+        "fits",
+        "host_message",
+        "recently_hinted",
+    ]
+
+
+@pytest.mark.parametrize("turn", ["/pdf-tools a.pdf", "$pdf-tools a.pdf"])
+def test_an_invoked_skill_is_not_named_later_in_that_conversation(skills, turn):
+    router = Router([skills], repeat_after=0)
+    assert router.route(turn, conversation="a").hint is None
+    assert router.route(PROMPT, conversation="a").reason is Reason.ALREADY_LOADED
+    assert router.route(PROMPT, conversation="b").skill == "pdf-tools"
+
+
+def test_a_loaded_skill_is_not_named(skills):
+    for loaded in ("pdf-tools", str(skills / "pdf-tools" / "SKILL.md")):
+        assert Router([skills]).route(PROMPT, loaded=[loaded]).reason is Reason.ALREADY_LOADED
+
+
+def test_a_short_list_reaches_the_hint_the_log_and_the_conversation(cli, skills):
+    both = "use pdf-tools and video-clips"
+    printed = cli("suggest", both, "--host", "claude", "--json")
+    assert (printed["skill"], printed["skills"]) == (None, ["pdf-tools", "video-clips"])
+    assert '"video-clips" (Trim' in printed["hint"]
+    assert "pdf-tools, video-clips" in cli("log")
+    assert Router([skills], max_skills=1).route(both).skills == ("pdf-tools",)
+    router = Router([skills])
+    router.route(both, conversation="a")
+    assert router.route("make a GIF of this video", conversation="a").reason == "recently_hinted"

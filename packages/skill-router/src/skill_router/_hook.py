@@ -33,6 +33,7 @@ Example:
 
 
 def main() -> NoReturn:
+    """Answer one turn, and exit."""
     gc.disable()  # The process is over before it could have freed anything.
     with suppress(BaseException):
         sys.stdout.write(_respond(sys.argv[1:]))
@@ -61,7 +62,9 @@ def _respond(arguments: list[str]) -> str:
         decision = Decision(Reason.TIMEOUT)
     except Exception as error:
         decision = Decision(Reason.ERROR, detail=where_it_failed(error))
-    _log.record(decision, host.name if host else "hook", started)
+    # Qwen Code runs the hook with an empty prompt after each tool call, which would fill the log.
+    if decision.reason is not Reason.EMPTY:
+        _log.record(decision, host.name if host else "hook", started)
     if decision.reason in (Reason.BAD_INPUT, Reason.BAD_SETTINGS):
         print(f"skill-router-hook: {decision.detail}", file=sys.stderr, flush=True)
     return json.dumps(host.reply(decision.hint)) + "\n" if host and decision.hint else ""

@@ -133,6 +133,8 @@ class Router:
         """
         if self.settings.mode == "off":
             return Decision(Reason.OFF)
+        if not text.strip():
+            return Decision(Reason.EMPTY)
         try:
             return self._route(text, Conversation(self._conversations, conversation), loaded)
         except OutOfTime:
