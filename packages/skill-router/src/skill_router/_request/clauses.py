@@ -26,8 +26,8 @@ _CLAUSE_END = r"""(?xi) (
 # An instruction not to do something, which runs to the end of its clause. These open the clause.
 _REFUSAL_FIRST = (
     r"(?:do not|don'?t|never)(?! (?:$harmless|you|they|we)\b)",
-    r"let'?s (?:not|skip|hold off)|skip|hold off|refrain from|forget about|stop \w+ing",
-    r"leave(?: [\w-]+){1,5} (?:alone|out|for later)|without doing",
+    r"let'?s (?:not|skip|hold off)|skip|hold off|refrain from|forget about",
+    r"stop \w+ing(?!.* and )|leave(?: [\w-]+){1,5} (?:alone|out|for later)|without doing",
     r"(?:you|we) (?:(?:should|must|need)(?:n'?t| not| never)|(?:do not|don'?t) have to)",
     r"(?:we|i)(?:'?re| are|'?m| am) not (?:going to|ready to|asking|looking|\w+ing(?=.* yet))",
     r"not (?:a|an|the|as|in|with|to|via)",

@@ -1,12 +1,18 @@
-"""Tell a person's own words from the logs, traces and files that they pasted among them."""
+"""Tell a person's own words from the logs, traces and files that they pasted among them.
+
+People type before a paste, after it, or both. So lines that look like output are set aside, and of
+the two ends, the one that looks more typed is taken for the request, with the prose that goes on
+from it. A mistake costs little: a paste is still weak evidence, and a judge still reads it.
+"""
 
 import re
-from itertools import groupby
+from itertools import takewhile
 
-EDGE_LINES = 150  # People write before a paste or after it, so lines further in are not looked at.
+EDGE_LINES = 100  # Lines further than this from both ends are pasted, and are not looked at.
 LINE_CHARS = 300  # A line is judged by this much of its start. A longer one may be a paste alone.
-DOCUMENT_CHARS = 600  # Prose of this length, beside a far shorter request, is a pasted document.
-BACKGROUND_CHARS = 2000  # Unless it is in the first person, and shorter than this.
+DOCUMENT_CHARS = 600  # Beside a short request, more prose than this is a pasted document,
+BACKGROUND_CHARS = 2000  # unless it is in the first person and no longer than this.
+REQUEST = 3  # the `_typed` score of a line that is surely said to the agent
 
 # How a line of output or of code begins, or ends.
 _OUTPUT = r"""(?x)
@@ -20,36 +26,78 @@ _OUTPUT = r"""(?x)
     | (?: def | class | import | from | const | let | var | func | fn | export ) \ .* [=(.{:]\S
     | import\ [\w.]+ $ | (?: SELECT | FROM | WHERE | INSERT | CREATE | UPDATE ) \s
     | [a-z_-]+ : (?: \ \S+ )? $
-    | .* (?: [{}] | \); | \): | \S\ {3,}\S.* | \t.* ) $
+    | .* (?: [{};] | \): | \S\ {3,}\S.* | \t.* | \d\S*\ \.\.\. ) $
 """
-# What a person says to an agent, and a log or a document seldom does.
-_ADDRESS = r"""(?xi)
-      \b (?: please | pls | (?: can | could | would | will ) \ you | help\ me | let'?s
-           | above | below | i\ (?: need | want ) | i'd\ like | my )\b
-    | \?\s*$
-    | ^\W* (?: (?: now | ok | so | then | also | and | just ) ,?\ )?
-      (?: why | what | how | fix | debug | explain | help | summari[sz]e | review | don'?t
-        | [a-z]+ (?: \ up )? \ (?: this | these | those | that | it | me | our | the | a | an ) )\b
-"""
-_FIRST_PERSON = r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b"
-_PLAIN_WORD = r"""[("'“]*[^\W\d_]+(?:['’-][^\W\d_]+)*[)"'”.,:;!?]*"""
+_VERBS = """
+    add analyse analyze build change chart check clean compare convert create debug delete deploy
+    design do dont draft edit explain export extract figure find fix format generate get give help
+    how implement investigate list look make merge move now ok open optimize plan plot post put
+    read refactor remove rename resize review rewrite run send set show split summarise summarize
+    take tell test translate trim turn update use what whats where why write"""
+_OPENERS = frozenset(_VERBS.split())
+_ADDRESS = frozenset(["i", "im", "ive", "id", "me", "my", "our", "please", "pls", "lets", "heres"])
+_POINTERS = frozenset(["this", "these", "it", "here", "above", "below", "fix", "failing", "why"])
 
 
 def separate(text: str) -> tuple[str, str]:
     """The person's words and what they pasted, each in its order. Either may be empty."""
     if "\n" not in text and len(text) <= LINE_CHARS:
         return text, ""
-    lines = _split_edges(text.split("\n"))
-    pasted = _fenced(lines)
-    pasted[EDGE_LINES:-EDGE_LINES] = [True] * len(pasted[EDGE_LINES:-EDGE_LINES])
-    _mark_output(lines, pasted)
-    _mark_document(lines, pasted)
-    for place, line in enumerate(lines[1:], 1):
-        if not line.strip():
-            pasted[place] = pasted[place - 1]
-    said = "\n".join(line for line, is_pasted in zip(lines, pasted, strict=True) if not is_pasted)
-    paste = "\n".join(line for line, is_pasted in zip(lines, pasted, strict=True) if is_pasted)
-    return said.strip(), paste.strip()
+    lines = text.split("\n")
+    if len(lines) > 2 * EDGE_LINES:
+        lines[EDGE_LINES:-EDGE_LINES] = ["\n".join(lines[EDGE_LINES:-EDGE_LINES])]
+    lines = _split_edges(lines)
+    own = _own_lines(lines)
+    parts: dict[bool, list[str]] = {True: [], False: []}
+    is_own = False
+    for place, line in enumerate(lines):
+        is_own = place in own if line.strip() else is_own
+        parts[is_own].append(line)
+    return "\n".join(parts[True]).strip(), "\n".join(parts[False]).strip()
+
+
+def _own_lines(lines: list[str]) -> set[int]:
+    """The places of the lines that the person typed."""
+    filled = [place for place, line in enumerate(lines) if line.strip()]
+    fenced = _fenced(lines)
+    free = [place for place in filled if place not in fenced]
+    output = _output(lines, free)
+    prose = [place for place in free if place not in output]
+    is_mostly_prose = 3 * len(output) < len(free)
+    plain = {place for place in prose if not lines[place].startswith(("#", "---", '"""'))}
+    if is_mostly_prose and len(plain) == len(prose) and _size(lines, prose) < DOCUMENT_CHARS:
+        return set(prose)
+
+    # From each end inwards, the prose up to a paste or to a document's heading.
+    ends = [[*takewhile(plain.__contains__, order)] for order in (filled, filled[::-1])]
+    is_apart = [not "".join(beside).strip() for beside in (lines[1:2], lines[-2:-1])]
+    scores = [_typed(lines[ends[n][0]]) + is_apart[n] if ends[n] else -1 for n in (0, 1)]
+    if max(scores) < (2 if is_mostly_prose else 0):
+        return set(prose) if is_mostly_prose else set()
+
+    own = set()
+    best = scores.index(max(scores))
+    for end in (ends[n] for n in (0, 1) if n == best or scores[n] > REQUEST):
+        first, *rest = end
+        size = _size(lines, rest)
+        is_background = size < BACKGROUND_CHARS and any(_is_personal(lines[p]) for p in rest)
+        if not is_background and (output or size >= DOCUMENT_CHARS):
+            rest = [*takewhile(lambda place: _typed(lines[place]) >= REQUEST, rest)]
+        own.update([first, *rest])
+    return own
+
+
+def _output(lines: list[str], free: list[int]) -> set[int]:
+    """The places of the lines that a program wrote. One odd line is no paste by itself."""
+    found = {place for place in free if _is_output(lines[place])}
+    for place in found & {0, len(lines) - 1}:
+        line = lines[place]
+        if len(line) <= LINE_CHARS and _typed(line) >= 2 and not re.match(_OUTPUT, line):
+            found.remove(place)  # A request that is full of paths.
+    is_paste = len(found) > 1 or any(
+        len(lines[place]) > LINE_CHARS or re.match(_OUTPUT, lines[place]) for place in found
+    )
+    return found if is_paste else set()
 
 
 def _split_edges(lines: list[str]) -> list[str]:
@@ -60,105 +108,61 @@ def _split_edges(lines: list[str]) -> list[str]:
         lines[:1] = words, lines[0][found.start() :]
     if len(lines[-1]) > LINE_CHARS and _is_output(lines[-1]):
         words = re.split(r"[]}`>]\s", lines[-1][-LINE_CHARS:])[-1]
-        if len(words) < LINE_CHARS and _addresses_agent(words):
+        if len(words) < LINE_CHARS and _typed(words) >= REQUEST:
             lines[-1:] = lines[-1].removesuffix(words), words
     return lines
 
 
-def _fenced(lines: list[str]) -> list[bool]:
-    """Whether each line is in a code block, between triple quotes or in a paste's own tags."""
-    marks, closing = [], None
-    for line in map(str.strip, lines):
+def _fenced(lines: list[str]) -> set[int]:
+    """The places of the lines in a code block, or in the tags that a host puts around a paste."""
+    fenced, closing = set(), None
+    for place, line in enumerate(map(str.strip, lines)):
         if closing:
-            marks.append(True)
+            fenced.add(place)
             closing = None if line.startswith(closing) or line.endswith(closing) else closing
-        elif line.startswith(("```", "~~~", '"""', "<pasted_content")):
-            marks.append(True)
+        elif line.startswith(("```", "~~~", "<pasted_content")):
+            fenced.add(place)
             closing = "</pasted_content" if line[0] == "<" else line[: line.count(line[0], 0, 6)]
             closing = None if closing in line[len(closing) :] else closing
-        else:
-            marks.append(False)
-    return marks
-
-
-def _mark_output(lines: list[str], pasted: list[bool]) -> None:
-    """Mark the lines that a program wrote, and the plainer ones among them."""
-    free = [place for place, line in enumerate(lines) if not pasted[place] and line.strip()]
-    output = [place for place in free if _is_output(lines[place])]
-    # The first and last lines are where a request is, and it may be full of paths.
-    output = [
-        place
-        for place in output
-        if place not in (0, len(lines) - 1) or not _is_request_with_paths(lines[place])
-    ]
-    if len(output) < 2 and not any(
-        re.match(_OUTPUT, lines[place]) or len(lines[place]) > LINE_CHARS for place in output
-    ):
-        return
-    for place in output:
-        pasted[place] = True
-    if 2 * len(output) < len(free) and len(output) < 8:
-        return  # A few commands or errors, in the course of what the person says.
-    plain = [place for place in free if not pasted[place]]
-    # Runs of plain lines with no blank line or output between them.
-    runs = [[p for _, p in run] for _, run in groupby(enumerate(plain), lambda at: at[1] - at[0])]
-    for run in runs:
-        before = not run[0] or not lines[run[0] - 1].strip()
-        after = run[-1] == len(lines) - 1 or not lines[run[-1] + 1].strip()
-        outside = run[-1] < output[0] or run[0] > output[-1]
-        for place in run:
-            asks = _addresses_agent(lines[place])
-            is_own = (outside and asks) or (before and after and (asks or place < output[0]))
-            pasted[place] = not is_own
-    _keep_an_end(lines, pasted, [place for place in plain if place in (0, len(lines) - 1)])
-
-
-def _keep_an_end(lines: list[str], pasted: list[bool], ends: list[int]) -> None:
-    """Of the plain lines that open or close the turn, the one likeliest to be typed is kept."""
-
-    def looks_typed(place: int) -> tuple[bool, bool, int]:
-        line = lines[place]
-        return _addresses_agent(line), line[:1].islower(), not place
-
-    if ends:
-        pasted[max(ends, key=looks_typed)] = False
-
-
-def _mark_document(lines: list[str], pasted: list[bool]) -> None:
-    """Mark a long stretch of prose that a short request comes before or after."""
-    free = [place for place, line in enumerate(lines) if not pasted[place] and line.strip()]
-    ends = {*free[:1], *free[-1:]}
-    asks = {p for p in ends if len(lines[p]) <= LINE_CHARS and _addresses_agent(lines[p])}
-    rest = [place for place in free if place not in asks]
-    size = sum(len(lines[place]) for place in rest)
-    if not asks or size < max(DOCUMENT_CHARS, 4 * sum(len(lines[place]) for place in asks)):
-        return
-    if 2 * sum(_addresses_agent(lines[place]) for place in rest) > len(rest):
-        return
-    # People give the background to a question at some length, and in the first person.
-    if size < BACKGROUND_CHARS and any(re.search(_FIRST_PERSON, lines[place]) for place in rest):
-        return
-    for place in rest:
-        pasted[place] = True
+    # A block that is never closed does not swallow the line after it.
+    return fenced - {len(lines) - 1} if closing else fenced
 
 
 def _is_output(line: str) -> bool:
     start = line[:LINE_CHARS]
-    if re.match(_OUTPUT, start):
+    if "\n" in line or re.match(_OUTPUT, start):
         return True
-    # Bullets and numbers say nothing, and nor do the words of a script that has no spaces.
-    words = re.sub(r"^\s*(?:[-*•#]+|\d+[.)]) ", "", start).split()
-    plain = sum(bool(re.fullmatch(_PLAIN_WORD, word)) or not word.isascii() for word in words)
-    return 2 * plain <= len(words) or len(re.findall(r'\w[,;|]\w|":', start)) > 1
+    words = start.lstrip("-*•# ").split()
+    odd = [word for word in words if not _is_plain(word)]
+    has_fields = len(re.findall(r'\w[,;|]\w|":', start)) > 1
+    return has_fields or 2 * len(odd) >= len(words) or 2 * len("".join(odd)) > len(start) > 80
 
 
-def _is_request_with_paths(line: str) -> bool:
+def _is_plain(word: str) -> bool:
+    """A word of a sentence, in any script."""
     return (
-        len(line) <= LINE_CHARS
-        and not re.match(_OUTPUT, line)
-        and (_addresses_agent(line) or bool(re.match(r"[a-z]+ \S*[/@.]\S+ [a-z]+ ", line)))
+        not word.isascii() or word.strip("()\"'.,:;!?*").replace("'", "").replace("-", "").isalpha()
     )
 
 
-def _addresses_agent(line: str) -> bool:
-    return bool(re.search(_ADDRESS, line[:LINE_CHARS]))
+def _typed(line: str) -> int:
+    """How much a line looks like something said to an agent, from about -2 to 8."""
+    line = line[:LINE_CHARS].rstrip()
+    words = re.findall(r"\w+", line.lower().replace("'", "").replace("’", ""))
+    starts_plainly = line[:1].isalpha()
+    return (
+        2 * (starts_plainly and words[0] in _OPENERS)
+        + 2 * (not _ADDRESS.isdisjoint(words))
+        + 2 * line.endswith(("?", "？"))
+        + (not _POINTERS.isdisjoint(words))
+        + (line[:1].islower() and line[-1].isalnum())  # People don't punctuate for an agent.
+        - 2 * (not starts_plainly and line[:1] != "@")
+    )
+
+
+def _is_personal(line: str) -> bool:
+    return bool(re.search(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b", line))
+
+
+def _size(lines: list[str], places: list[int]) -> int:
+    return sum(len(lines[place]) for place in places)
