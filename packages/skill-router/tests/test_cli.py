@@ -119,6 +119,8 @@ def test_a_threshold_is_a_share_or_a_percentage(configure, written, share):
     ("text", "why"),
     [
         ("fits = 101", "fits must be a share"),
+        ("confidence = 1.5", "confidence must be a share"),
+        ("max_skills = 4", "max_skills must be"),
         ("fits = nan", "fits must be a share"),
         ("gate = true", "gate must be a share"),
         ("treshold = 1", "treshold is not a setting"),
