@@ -37,7 +37,7 @@ def test_the_state_can_come_from_standard_input(typesafe, served, flags, state):
         (["-q", QUESTIONS], b"\xff\xfe", "save it as UTF-8"),
         (["-q", QUESTIONS], b"", "non-empty"),
         (["{", "--json-state", "-q", QUESTIONS], b"", "not valid JSON"),
-        (["x", "-q", QUESTIONS], b"", "typesafe login"),
+        (["x", "-q", QUESTIONS], b"", " login --backend typesafe`"),
     ],
 )
 def test_a_mistake_gets_one_line_on_stderr(typesafe, args, stdin, cause):

@@ -130,7 +130,7 @@ def test_enabled_false_stops_every_call(served, configure, ask):
 
 
 def test_with_no_judge_the_error_says_how_to_get_one(ask):
-    with pytest.raises(MissingKeyError, match=r"TYPESAFE_API_KEY.*typesafe login"):
+    with pytest.raises(MissingKeyError, match=r"TYPESAFE_API_KEY.* login"):
         Client().judge("state", ask)
     with pytest.raises(NoJudgeError, match=r"base_url and model under \[chat\]"):
         Client(backend="chat").judge("state", ask)

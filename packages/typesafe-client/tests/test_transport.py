@@ -2,6 +2,7 @@ import gzip
 import json
 import multiprocessing
 import pickle
+import random
 import socket
 import threading
 import time
@@ -14,7 +15,7 @@ import requests
 import responses
 
 import typesafe_client as ts
-from typesafe_client._http import transport as _transport
+from typesafe_client._http import retry
 from typesafe_client.testing import Fault
 
 ANSWER = {"answers": {"q": {"type": "noul", "noul": 0.25}}}
@@ -24,7 +25,7 @@ ANSWER = {"answers": {"q": {"type": "noul", "noul": 0.25}}}
 def waits(monkeypatch):
     waits = []
     monkeypatch.setattr(
-        _transport, "time", SimpleNamespace(sleep=waits.append, monotonic=time.monotonic)
+        retry, "time", SimpleNamespace(sleep=waits.append, monotonic=time.monotonic)
     )
     return waits
 
@@ -33,7 +34,8 @@ def waits(monkeypatch):
 def test_a_passing_fault_gets_three_attempts(server, ask, waits, fault):
     server.fail(fault, times=2)
     assert server.client().judge("state", ask)["q"].probability == 0.5
-    assert waits == [0.5, 1.0]
+    assert 0.375 <= waits[0] <= 0.5
+    assert 0.75 <= waits[1] <= 1
     server.fail(fault, times=3)
     with pytest.raises(ts.TypeSafeError):
         server.client().judge("state", ask)
@@ -54,7 +56,8 @@ def test_a_passing_fault_gets_three_attempts(server, ask, waits, fault):
         ({"Retry-After": "2", "retry-after-ms": "250"}, 0.25),
     ],
 )
-def test_retry_after_is_obeyed_up_to_five_seconds(server, ask, waits, headers, wait):
+def test_retry_after_is_obeyed_up_to_five_seconds(server, ask, waits, monkeypatch, headers, wait):
+    monkeypatch.setattr(random, "uniform", max)
     server.fail(Fault(status=429, headers=headers))
     server.client().judge("state", ask)
     assert waits == [wait]
@@ -197,5 +200,5 @@ def test_retries_are_logged_without_the_state(server, ask, waits, caplog):
     caplog.set_level("DEBUG", logger="typesafe_client")
     server.fail("503")
     server.client().judge("private text", ask)
-    assert "trying again in 0.5 s" in caplog.text
+    assert "trying again in 0." in caplog.text
     assert "private" not in caplog.text

@@ -1,26 +1,29 @@
 """The client for asyncio programs: the same calls, made in worker threads."""
 
+import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
-from ._answers import Judgment, Model
+from ._answers import Judgment, Model, Value
 from ._batch.workers import CONCURRENCY, BatchResult
-from ._client import Client
-from ._parse import Questions
-from ._questions import State
+from ._client import CallOptions, Client, Frame
+from ._questions import Questions
+from ._state import State
 from .kit.deadline import Deadline
 
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-    from concurrent.futures import ThreadPoolExecutor
-
-_T = TypeVar("_T")
+_Result = TypeVar("_Result")
 
 
 class AsyncClient:
-    """Wraps a `Client`, by default `Client()`. At most `concurrency` calls run at once."""
+    """A `Client` whose calls are awaited. Each takes the same arguments as the client's.
+
+    Args:
+        client: the one to wrap; by default, `Client()`.
+        concurrency: how many single calls run at once. A batch has its own.
+    """
 
     def __init__(self, client: Client | None = None, *, concurrency: int = CONCURRENCY) -> None:
         self.client = client or Client()
@@ -40,32 +43,30 @@ class AsyncClient:
     async def judge(
         self,
         state: State,
-        questions: Questions,
+        questions: Questions | type[Value],
         *,
-        model: str | None = None,
         deadline: float | None = None,
-    ) -> Judgment:
+        **options: Unpack[CallOptions],
+    ) -> Judgment[Value]:
         """See `Client.judge`."""
-        return await self._within(
-            deadline, partial(self.client.judge, state, questions, model=model)
-        )
+        return await self._within(deadline, partial(self.client.judge, state, questions, **options))
 
     async def judge_batch(
         self,
         states: Iterable[State] | AsyncIterable[State],
-        questions: Questions,
+        questions: Questions | type[Value],
         *,
-        model: str | None = None,
         concurrency: int = CONCURRENCY,
-    ) -> AsyncGenerator[BatchResult, None]:
+        rate: float | None = None,
+        **options: Unpack[CallOptions],
+    ) -> AsyncGenerator[BatchResult[Value], None]:
         """See `Client.judge_batch`. The states may come from an async iterator too."""
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
         loop = asyncio.get_running_loop()
         if isinstance(states, AsyncIterable):
             states = _pulled(states, loop)
-        results = self.client.judge_batch(states, questions, model=model, concurrency=concurrency)
+        results = self.client.judge_batch(
+            states, questions, concurrency=concurrency, rate=rate, **options
+        )
         # One thread, so that after a cancellation `close` waits for the `next` that is running.
         thread = ThreadPoolExecutor(1)
         try:
@@ -75,20 +76,39 @@ class AsyncClient:
             thread.submit(results.close)
             thread.shutdown(wait=False)
 
+    async def judge_frame(
+        self,
+        frame: Frame,
+        questions: Questions | type,
+        *,
+        column: str | Sequence[str] | None = None,
+        concurrency: int = CONCURRENCY,
+        rate: float | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Frame:
+        """See `Client.judge_frame`."""
+        return await asyncio.to_thread(
+            lambda: self.client.judge_frame(
+                frame, questions, column=column, concurrency=concurrency, rate=rate, **options
+            )
+        )
+
     async def models(self, *, deadline: float | None = None) -> list[Model]:
         """See `Client.models`."""
         return await self._within(deadline, self.client.models)
 
+    async def check(self, *, deadline: float | None = None) -> None:
+        """See `Client.check`."""
+        await self._within(deadline, self.client.check)
+
     def close(self) -> None:
+        """End the idle threads, and close the idle connections."""
         if pool := self._pools.pop(os.getpid(), None):
             pool.shutdown(wait=False)
         self.client.close()
 
-    async def _within(self, seconds: float | None, call: Callable[..., _T]) -> _T:
+    async def _within(self, seconds: float | None, call: Callable[..., _Result]) -> _Result:
         """Make the call in a thread. Waiting for a free one counts against the deadline."""
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
         if os.getpid() not in self._pools:
             self._pools = {os.getpid(): ThreadPoolExecutor(self._concurrency)}
         limit = Deadline(seconds) if seconds is not None else None
@@ -99,10 +119,8 @@ class AsyncClient:
             raise Deadline(seconds or 0).error() from None
 
 
-def _pulled(states: AsyncIterable[State], loop: "AbstractEventLoop") -> Iterator[State]:
+def _pulled(states: AsyncIterable[State], loop: asyncio.AbstractEventLoop) -> Iterator[State]:
     """An async iterator's states, for a thread other than the loop's."""
-    import asyncio
-
     iterator = aiter(states)
 
     async def pull() -> State:

@@ -5,19 +5,18 @@ import json
 import logging
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from ._answers import Answer, Judgment
-from ._backends.reply import read_answer
-from ._config.endpoint import Endpoint
+from ._answers import Answer, Judgment, read_answer
 from ._errors import AnswerError
-from ._questions import Question, State
+from ._questions import Question
 from .kit.folders import cache_folder
 
 if TYPE_CHECKING:
@@ -36,33 +35,49 @@ def default_path() -> Path:
     return cache_folder("typesafe-client") / "answers.sqlite3"
 
 
+class Held(NamedTuple):
+    answer: Answer
+    model: str  # that gave it
+
+
 @dataclass(frozen=True)
 class Cache:
-    """Where answers are kept, and for how long. A cache that fails is skipped, with a warning."""
+    """Where answers are kept, and for how long. A cache that fails is skipped, with a warning.
+
+    Args:
+        path: an SQLite file, which only its owner can read.
+        max_bytes: past this size, the oldest answers make way.
+        alias_seconds: how long an answer lasts if the model's name can move, as jev-latest does.
+    """
 
     path: str | os.PathLike[str] = field(default_factory=default_path)
     max_bytes: int = 256 << 20
-    alias_seconds: float = 7 * 24 * 3600  # for a model name that can move, such as jev-latest
+    alias_seconds: float = 7 * 24 * 3600
 
     def look_up(
-        self, endpoint: Endpoint, state: State, questions: Mapping[str, Question], seconds: float
-    ) -> dict[str, tuple[Answer, str]]:
-        """The answers that are held, each with the model that gave it."""
+        self,
+        keys: Mapping[str, bytes],
+        questions: Mapping[str, Question],
+        model: str,
+        seconds: float,
+    ) -> dict[str, Held]:
+        """What is held for the `questions` to `model`, under `keys`. Waits at most `seconds`."""
         found = {}
         now = time.time()
         with suppress(_UnusableError), self._open(seconds) as db:
-            for name, key in _keys(endpoint, state, questions).items():
+            for name, key in keys.items():
                 rows = db.execute("SELECT stored, model, answer FROM answers WHERE key = ?", [key])
-                for stored, model, text in rows:
-                    if _PINNED.search(endpoint.model) or 0 <= now - stored < self.alias_seconds:
+                for stored, version, text in rows:
+                    if _PINNED.search(model) or 0 <= now - stored < self.alias_seconds:
                         with suppress(ValueError, AnswerError):
-                            found[name] = _restore(text, questions[name]), model
+                            found[name] = Held(_restore(text, questions[name]), version)
         return found
 
-    def store(self, endpoint: Endpoint, state: State, judgment: Judgment, seconds: float) -> None:
+    def store(self, keys: Mapping[str, bytes], judgment: Judgment, seconds: float) -> None:
+        """Keep the answers of `judgment` under `keys`. Waits at most `seconds`."""
         rows = [
-            (key, time.time(), judgment.model, json.dumps(judgment.answers[name].to_json()))
-            for name, key in _keys(endpoint, state, judgment.questions).items()
+            (keys[name], time.time(), judgment.model, json.dumps(answer.to_json()))
+            for name, answer in judgment.answers.items()
         ]
         with suppress(_UnusableError), self._open(seconds) as db, db:
             db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
@@ -72,7 +87,7 @@ class Cache:
     @contextmanager
     def _open(self, seconds: float) -> Iterator["sqlite3.Connection"]:
         """A connection for each use: one that is kept open is unsafe across `fork`."""
-        import sqlite3
+        import sqlite3  # Most calls use no cache.
 
         path = Path(os.path.expanduser(self.path))
         try:
@@ -84,6 +99,9 @@ class Cache:
                     db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
                 elif version != VERSION:
                     raise sqlite3.OperationalError(f"its format is version {version}")
+                if version == 0 or path.stat().st_mode & stat.S_IROTH:
+                    with suppress(PermissionError):  # It is someone else's.
+                        path.chmod(0o600)
                 yield db
         except (OSError, sqlite3.Error) as error:
             _warn_once(path, str(error))
@@ -99,12 +117,14 @@ def _warn_once(path: Path, cause: str) -> None:
     log.warning("not using the cache %s (if it is damaged, delete it): %s", path, cause)
 
 
-def _keys(endpoint: Endpoint, state: State, questions: Mapping[str, Question]) -> dict[str, bytes]:
-    """Options keep their order, which sways the model. A question's name, never seen, doesn't."""
-    about = json.dumps([endpoint.backend.name, endpoint.base_url, endpoint.model, state])
-    prefix = hashlib.sha256(about.encode()).digest()
+def cache_keys(about: list[object], questions: Mapping[str, object]) -> dict[str, bytes]:
+    """A key for each question, from its JSON and all else that its answer depends on.
+
+    The order of a choice's options counts, as it sways the model. A question's name doesn't.
+    """
+    prefix = hashlib.sha256(json.dumps(about).encode()).digest()
     return {
-        name: hashlib.sha256(prefix + json.dumps(question.to_wire()).encode()).digest()
+        name: hashlib.sha256(prefix + json.dumps(question).encode()).digest()
         for name, question in questions.items()
     }
 

@@ -1,30 +1,41 @@
-"""The client: check, look in the cache, send, check, record."""
+"""The client."""
 
-import math
-from collections.abc import Generator, Iterable, Mapping
+import re
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
-from . import _usage
-from ._answers import Judgment, Model, Usage
-from ._backends.base import Send
-from ._batch.pacer import Pacer
-from ._batch.workers import CONCURRENCY, BatchResult, Workers
+from ._answers import Judgment, Model, Value
+from ._backends import list_models
+from ._batch.workers import CONCURRENCY, BatchResult, judge_all
 from ._cache import Cache
 from ._config.endpoint import Endpoint, choose_endpoint
-from ._config.keys import Key
-from ._config.settings import load_settings
-from ._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
-from ._parse import Questions, parse_questions
-from ._questions import Choice, Question, State, check_state
+from ._config.settings import Settings, load_settings
+from ._errors import InputError, SettingsError
+from ._http.retry import Call, Pace
+from ._prepared import PreparedQuestions
+from ._questions import Questions
+from ._state import State, to_json
 from .kit.deadline import Deadline
-from .kit.text import one_line
+from .kit.keys import Key
 
 if TYPE_CHECKING:
     import requests
 
-    from ._http.transport import Transport
+    from ._http.session import Session
+
+Frame = TypeVar("Frame")
+
+
+class CallOptions(TypedDict, total=False):
+    """The keyword arguments of `Client.prepare`, which every call that judges takes too."""
+
+    model: str | None
+    timeout: float | None
+    attempts: int | None
+    extra_headers: Mapping[str, str] | None
+    extra_body: Mapping[str, Any] | None
 
 
 class Client:
@@ -32,14 +43,24 @@ class Client:
 
     An argument beats the settings file, which beats the environment.
 
+    Example:
+        with Client() as client:
+            judgment = client.judge("You have won!", {"spam": Bool("Is it spam?")})
+
     Args:
-        backend: "auto", "typesafe", "openrouter", "vercel" or "chat".
-        api_key, base_url, model, max_options, allow_http: for the backend that is used.
+        backend: "auto", or one of BACKEND_NAMES.
+        api_key, base_url, model: for the backend that is used.
+        max_options: the most options that the server takes in a choice, if that is under 255.
+        allow_http: let the key travel over plain http to another machine.
         routes: settings for each backend, as in `{"vercel": {"model": ...}}`.
         timeout, attempts: seconds for each attempt (10), and how many to make (3).
+        headers: HTTP headers to add to every request.
         cache: True for the default `Cache`, or one of your own.
-        ledger: journal each call's tokens and cost under this name, for `typesafe usage`.
-        session: your own, for its proxies, CA bundle, headers and adapters.
+        ledger: record each call's tokens and cost under this name, for `typesafe usage`.
+        session: your own `requests.Session`, for its proxies, CA bundle, headers and adapters.
+
+    Attributes:
+        endpoint: where its requests go.
     """
 
     def __init__(
@@ -54,6 +75,7 @@ class Client:
         routes: Mapping[str, Mapping[str, object]] | None = None,
         timeout: float | None = None,
         attempts: int | None = None,
+        headers: Mapping[str, str] | None = None,
         cache: Cache | bool | None = None,
         ledger: str | None = None,
         session: "requests.Session | None" = None,
@@ -75,13 +97,13 @@ class Client:
         if not isinstance(cache, Cache | bool):
             raise SettingsError("cache must be True, False or a Cache, as in Cache(path)")
         self._cache = Cache() if cache is True else cache or None
-        self._caller = ledger
-        self._session = session
+        self._headers = _checked_headers(headers)
+        self._ledger = ledger
+        self._callers_session = session
 
     def __repr__(self) -> str:
-        return (
-            f"Client({self.endpoint.backend.name}, {self.endpoint.base_url}, {self.endpoint.model})"
-        )
+        endpoint = self.endpoint
+        return f"Client({endpoint.backend.name}, {endpoint.base_url}, {endpoint.model})"
 
     def __enter__(self) -> Self:
         return self
@@ -92,159 +114,152 @@ class Client:
     def judge(
         self,
         state: State,
-        questions: Questions,
+        questions: Questions | type[Value],
         *,
-        model: str | None = None,
         deadline: float | None = None,
-    ) -> Judgment:
-        """Answer every question about one state, within `deadline` seconds if one is given."""
-        limit = None if deadline is None else Deadline(deadline)
-        return self._judge(state, self._checked(questions), model, limit=limit)
+        **options: Unpack[CallOptions],
+    ) -> Judgment[Value]:
+        """Answer every question about one state.
+
+        Args:
+            state: text, JSON, an Image, or a dataclass or Pydantic object. Dates, NumPy values and
+                images may be anywhere inside it.
+            questions: a dict of them by name, its JSON, or the path of a JSON file. Or a dataclass
+                or Pydantic class, which the judgment's `value` is then an instance of.
+            deadline: seconds for the whole call, retries included.
+            options: those of `prepare`.
+        """
+        return self.prepare(questions, **options).judge(state, deadline=deadline)
 
     def judge_batch(
         self,
         states: Iterable[State],
-        questions: Questions,
+        questions: Questions | type[Value],
         *,
-        model: str | None = None,
         concurrency: int = CONCURRENCY,
-    ) -> Generator[BatchResult, None, None]:
-        """Yield one result for each state, in order, reading `states` only a little ahead.
+        rate: float | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Generator[BatchResult[Value], None, None]:
+        """Yield one result for each state, in order.
 
         A state that fails costs only its own result. A bad key or no credit is raised at once.
+
+        Args:
+            states: they are read only a little ahead of the results.
+            questions: as for `judge`.
+            concurrency: how many requests may be under way at once.
+            rate: the most requests a second. By default it is found from the server's refusals.
+            options: those of `prepare`.
         """
-        if isinstance(states, str | Mapping):
-            raise InputError("states must be a list or an iterator of states, not one state")
-        checked = self._checked(questions)
-        self.ensure_ready()
+        prepared = self.prepare(questions, **options)
+        self._ensure_ready(prepared.endpoint)
+        return judge_all(prepared.judge, states, concurrency=concurrency, rate=rate)
 
-        def work(row: tuple[int, State], pacer: Pacer) -> BatchResult:
-            return self._judge_row(*row, checked, model, pacer)
+    def judge_frame(
+        self,
+        frame: Frame,
+        questions: Questions | type,
+        *,
+        column: str | Sequence[str] | None = None,
+        concurrency: int = CONCURRENCY,
+        rate: float | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Frame:
+        """Judge each row of a data frame, and return a copy with the answers as new columns.
 
-        return Workers(work, concurrency).map(enumerate(states))
+        Args:
+            frame: a pandas or Polars one, or another that narwhals knows.
+            column: the one, or several, that make a row's state. By default, all of them.
+            questions, concurrency, rate, options: as for `judge_batch`.
+        """
+        from ._batch.frames import judge_frame  # It loads narwhals, which no other call needs.
 
-    def prepare(self, questions: Questions, *, model: str | None = None) -> "PreparedQuestions":
-        """Check the questions once, to ask them about many states."""
-        return PreparedQuestions(self, self._checked(questions), model)
+        prepared = self.prepare(questions, **options)
+        self._ensure_ready(prepared.endpoint)
+        judged: Frame = judge_frame(
+            prepared.judge, prepared.questions, frame, column, concurrency=concurrency, rate=rate
+        )
+        return judged
+
+    def prepare(
+        self,
+        questions: Questions | type[Value],
+        *,
+        model: str | None = None,
+        timeout: float | None = None,
+        attempts: int | None = None,
+        extra_headers: Mapping[str, str] | None = None,
+        extra_body: Mapping[str, Any] | None = None,
+    ) -> PreparedQuestions[Value]:
+        """Check the questions once, to ask them about many states. Needs no key, and asks no one.
+
+        Args:
+            questions: as for `judge`.
+            model, timeout, attempts: in place of the client's own.
+            extra_headers: HTTP headers to add to each request.
+            extra_body: fields to add to each request's JSON, or to put in place of ours.
+        """
+        endpoint = replace(self.endpoint, model=model) if model else self.endpoint
+        settings = self._settings.overridden(timeout=timeout, attempts=attempts)
+        headers = self._headers | _checked_headers(extra_headers)
+        fields = to_json(dict(extra_body), "extra_body") if extra_body else {}
+        return PreparedQuestions(
+            questions,
+            endpoint,
+            partial(self._start_call, endpoint, settings, headers, fields),
+            cache=self._cache,
+            ledger=self._ledger,
+            extras=[headers, fields],
+        )
 
     def models(self, *, deadline: float | None = None) -> list[Model]:
-        """The judgment models that the key may use."""
-        send = self._sender(self.endpoint, None if deadline is None else Deadline(deadline))
-        return [
-            Model(self._clean(model.name), self._clean(model.description))
-            for model in self.endpoint.backend.models(send)
-        ]
+        """The judgment models that the key may use, within `deadline` seconds."""
+        return list_models(self._plain_call(deadline))
 
     def check(self, *, deadline: float | None = None) -> None:
-        """Try the key, at no cost. Raises if the server does not take it."""
-        send = self._sender(self.endpoint, None if deadline is None else Deadline(deadline))
-        self.endpoint.backend.check_key(send)
+        """Try the key, at no cost, within `deadline` seconds. Raises if the server refuses it."""
+        self._plain_call(deadline).send(self.endpoint.backend.key_path)
 
     def ensure_ready(self) -> None:
         """Raise the NoJudgeError or SettingsError that a call would, asking no one."""
-        self._settings.ensure_enabled()
-        self.endpoint.ensure_ready()
+        self._ensure_ready(self.endpoint)
 
     def close(self) -> None:
         """Close the idle connections. A caller's own session is left open."""
-        if "_transport" in vars(self):
-            self._transport.close()
+        if "_session" in vars(self):
+            self._session.close()
 
     @cached_property
-    def _transport(self) -> "Transport":
-        from ._http.transport import (
-            Transport,  # requests is most of start-up: wait until it is needed.
-        )
+    def _session(self) -> "Session":
+        from ._http.session import Session  # requests is most of start-up: wait until it is needed.
 
-        return Transport(self.endpoint, self._settings, self._session)
+        return Session(self.endpoint, self._callers_session)
 
-    def _sender(
-        self, endpoint: Endpoint, limit: Deadline | None, pacer: Pacer | None = None
-    ) -> Send:
+    def _ensure_ready(self, endpoint: Endpoint) -> None:
         self._settings.ensure_enabled()
         endpoint.ensure_ready()
-        return partial(self._transport.send, deadline=limit, pacer=pacer)
 
-    def _checked(self, given: Questions) -> dict[str, Question]:
-        questions, most = parse_questions(given), self.endpoint.max_options
-        for name, question in questions.items():
-            if isinstance(question, Choice) and len(question.labels) > most:
-                raise InputError(
-                    f"question {name!r}: more options than max_options, which is {most}"
-                )
-        return questions
-
-    def _judge_row(
-        self,
-        index: int,
-        state: State,
-        questions: Mapping[str, Question],
-        model: str | None,
-        pacer: Pacer,
-    ) -> BatchResult:
-        try:
-            return BatchResult(index, state, self._judge(state, questions, model, pacer=pacer))
-        except (AuthenticationError, CreditError, SettingsError):
-            raise  # Every row would fail alike.
-        except TypeSafeError as error:
-            return BatchResult(index, state, error=error)
-
-    def _judge(
-        self,
-        state: State,
-        questions: Mapping[str, Question],
-        model: str | None,
-        *,
-        limit: Deadline | None = None,
-        pacer: Pacer | None = None,
-    ) -> Judgment:
-        check_state(state)
-        endpoint = replace(self.endpoint, model=model) if model else self.endpoint
-        if self._cache is None:
-            return self._ask(endpoint, state, questions, limit, pacer)
-
-        held = self._cache.look_up(endpoint, state, questions, _seconds(limit) / 4)
-        if missing := {name: question for name, question in questions.items() if name not in held}:
-            judgment = self._ask(endpoint, state, missing, limit, pacer)
-            self._cache.store(endpoint, state, judgment, _seconds(limit))
-        else:
-            judgment = Judgment({}, next(iter(held.values()))[1], Usage(0, 0, 0.0), {})
-        answers = {name: held[name][0] if name in held else judgment[name] for name in questions}
-        return replace(judgment, answers=answers, questions=questions, from_cache=frozenset(held))
-
-    def _ask(
+    def _start_call(
         self,
         endpoint: Endpoint,
-        state: State,
-        questions: Mapping[str, Question],
-        limit: Deadline | None,
-        pacer: Pacer | None,
-    ) -> Judgment:
-        send = self._sender(endpoint, limit, pacer)
-        judgment = endpoint.backend.judge(send, endpoint, state, questions)
-        usage = _usage.priced(judgment, state, endpoint.price)
-        judgment = replace(judgment, model=self._clean(judgment.model), usage=usage)
-        if self._caller:
-            _usage.record(self._caller, judgment)
-        return judgment
+        settings: Settings,
+        headers: Mapping[str, str],
+        extra_body: Mapping[str, Any],
+        deadline: Deadline | None,
+        pacer: Pace | None,
+    ) -> Call:
+        self._ensure_ready(endpoint)
+        return Call(self._session, endpoint, settings, headers, deadline, pacer, extra_body)
 
-    def _clean(self, text: str) -> str:
-        """A server's text, fit to show and to store."""
-        return one_line(self.endpoint.scrub(text)[:500])
+    def _plain_call(self, seconds: float | None) -> Call:
+        deadline = None if seconds is None else Deadline(seconds)
+        return self._start_call(self.endpoint, self._settings, self._headers, {}, deadline, None)
 
 
-class PreparedQuestions:
-    """Checked questions, bound to a judge."""
-
-    def __init__(self, client: Client, questions: dict[str, Question], model: str | None) -> None:
-        self.questions = questions
-        self.endpoint = replace(client.endpoint, model=model) if model else client.endpoint
-        self._client = client
-
-    def judge(self, state: State, pacer: Pacer | None = None) -> Judgment:
-        """Answer the questions about one state."""
-        return self._client._judge(state, self.questions, self.endpoint.model, pacer=pacer)
-
-
-def _seconds(limit: Deadline | None) -> float:
-    return limit.remaining if limit else math.inf
+def _checked_headers(headers: Mapping[str, str] | None) -> dict[str, str]:
+    """Refuse what HTTP can't carry, since a library would quote the value, which may be secret."""
+    for name, value in (headers or {}).items():
+        is_name = isinstance(name, str) and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+        if not (is_name and isinstance(value, str) and value.isascii() and value.isprintable()):
+            raise InputError(f"the header {name!r:.60} needs a plain name, and one line of ASCII")
+    return dict(headers or {})

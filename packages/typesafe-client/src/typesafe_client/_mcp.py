@@ -4,29 +4,25 @@ from dataclasses import asdict
 from typing import Any
 
 from ._client import Client
-from ._questions import State
+from ._state import State
 from .kit import schemas
 from .kit.consent import chosen_client
 from .kit.mcp import Tool
 
 
 def judge(state: State, questions: dict[str, Any], model: str | None = None) -> dict[str, Any]:
-    with _client() as client:
-        return client.judge(state, questions, model=model).to_json()
+    return _client().judge(state, questions, model=model).to_json()
 
 
 def judge_batch(
     states: list[State], questions: dict[str, Any], model: str | None = None
 ) -> dict[str, Any]:
-    with _client() as client:
-        return {
-            "results": [row.to_json() for row in client.judge_batch(states, questions, model=model)]
-        }
+    results = _client().judge_batch(states, questions, model=model)
+    return {"results": [result.to_json() for result in results]}
 
 
 def models() -> dict[str, Any]:
-    with _client() as client:
-        return {"models": [asdict(model) for model in client.models()]}
+    return {"models": [asdict(model) for model in _client().models()]}
 
 
 def _client() -> Client:

@@ -14,7 +14,7 @@ def typesafe_mock(
     monkeypatch: pytest.MonkeyPatch, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["MockServer"]:
     """A running MockServer that `Client()` uses, in place of the user's own settings and keys."""
-    from ._backends import BACKENDS
+    from ._config.backends import BACKENDS
     from .testing import MockServer
 
     monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(tmp_path_factory.mktemp("typesafe-client")))

@@ -1,38 +1,47 @@
-"""The three kinds of question, the state that they are about, and the rules for both."""
+"""The kinds of question, their rules, and reading them from dicts and JSON."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, EnumType
+from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from ._errors import InputError
+from ._state import Image, to_json
+from .kit.files import read_text
 
 MAX_OPTIONS = 255
 MAX_LEVELS = 10
-MAX_STATE_CHARS = 4 << 20
-MAX_DEPTH = 60  # The wire allows 64, and the request wraps what we are given.
+MAX_FILE_BYTES = 4 << 20
 
-Text: TypeAlias = str | dict[str, Any] | list[Any]
-State: TypeAlias = Text
+Text: TypeAlias = str | dict[str, Any] | list[Any] | Image
 Label = TypeVar("Label", bound=str | Enum)
 
 
 @dataclass(frozen=True)
 class Bool:
-    """A yes/no question. `true` and `false` may say what each answer means."""
+    """A yes/no question.
+
+    Args:
+        instructions: the question.
+        true, false: what each answer means, if that needs saying.
+    """
 
     instructions: Text
     true: Text | None = None
     false: Text | None = None
 
     def check(self) -> None:
+        """Raise InputError if it can't be asked."""
         _check_text(self.instructions, "instructions")
         _check_rubric(self.true, "the description of true")
         _check_rubric(self.false, "the description of false")
 
     def to_wire(self) -> dict[str, Any]:
+        """It, in TypeSafe's format."""
         sides = {"true": self.true, "false": self.false}
         criteria = {side: text for side, text in sides.items() if text is not None}
         wire: dict[str, Any] = {"type": "noul", "instructions": self.instructions}
@@ -41,47 +50,63 @@ class Bool:
 
 @dataclass(frozen=True)
 class Choice(Generic[Label]):
-    """One of 2-255 options: labels mapped to a rubric or None, a list of labels, or an Enum."""
+    """A question whose answer is one of 2-255 options.
+
+    Args:
+        instructions: the question.
+        options: a list of labels, an Enum, or a dict from each option to a rubric that says when
+            it applies, or to None.
+    """
 
     instructions: Text
     options: Mapping[Label, Text | None] | Sequence[Label] | type[Label]
 
     def check(self) -> None:
+        """Raise InputError if it can't be asked."""
         _check_text(self.instructions, "instructions")
-        is_enum = isinstance(self.options, type) and issubclass(self.options, Enum)
-        if not (is_enum or isinstance(self.options, Mapping | list | tuple)):
+        options: Any = self.options
+        if not isinstance(options, Mapping | list | tuple | EnumType):
             raise InputError("options must map each label to a rubric or null")
-        labels = [label_of(option) for option in self._rubrics()]
-        if not 2 <= len(labels) <= MAX_OPTIONS:
-            raise InputError(f"a choice needs 2-{MAX_OPTIONS} options, not {len(labels)}")
-        for label, rubric in zip(labels, self._rubrics().values(), strict=True):
+        for label, count in Counter(map(label_of, options)).items():
+            if count > 1:
+                raise InputError(f"the option {label!r} is there twice")
+        if not 2 <= len(options) <= MAX_OPTIONS:
+            raise InputError(f"a choice needs 2-{MAX_OPTIONS} options, not {len(options)}")
+        for label, rubric in self.rubrics.items():
             _check_rubric(rubric, f"the rubric of {label!r}")
 
     def to_wire(self) -> dict[str, Any]:
-        criteria = {label_of(option): rubric for option, rubric in self._rubrics().items()}
-        return {"type": "choice", "instructions": self.instructions, "criteria": criteria}
+        """It, in TypeSafe's format."""
+        return {"type": "choice", "instructions": self.instructions, "criteria": self.rubrics}
 
     @property
     def labels(self) -> dict[str, Label]:
         """Each option, by the label that is sent for it."""
-        return {label_of(option): option for option in self._rubrics()}
-
-    def _rubrics(self) -> Mapping[Label, Text | None]:
         options: Any = self.options
-        for label, count in Counter(map(label_of, options)).items():
-            if count > 1:
-                raise InputError(f"the option {label!r} is there twice")
-        return options if isinstance(options, Mapping) else dict.fromkeys(options)
+        return {label_of(option): option for option in options}
+
+    @property
+    def rubrics(self) -> dict[str, Text | None]:
+        """Each option's rubric, by its label."""
+        if isinstance(self.options, Mapping):
+            return {label_of(option): rubric for option, rubric in self.options.items()}
+        return dict.fromkeys(self.labels)
 
 
 @dataclass(frozen=True)
 class Score:
-    """A place on a scale of 2-10 levels, lowest first."""
+    """A question whose answer is a place on a scale.
+
+    Args:
+        instructions: the question.
+        levels: a description of each of 2-10 levels, lowest first.
+    """
 
     instructions: Text
     levels: Sequence[Text]
 
     def check(self) -> None:
+        """Raise InputError if it can't be asked."""
         _check_text(self.instructions, "instructions")
         if not isinstance(self.levels, list | tuple):
             raise InputError("levels must be a list, lowest first")
@@ -91,10 +116,33 @@ class Score:
             _check_text(level, f"level {place}")
 
     def to_wire(self) -> dict[str, Any]:
+        """It, in TypeSafe's format."""
         return {"type": "score", "instructions": self.instructions, "criteria": list(self.levels)}
 
 
-Question: TypeAlias = Bool | Choice[Any] | Score
+@dataclass(frozen=True)
+class Box:
+    """A question whose answer is a rectangle in the state's image.
+
+    Args:
+        instructions: what to find, as in "the dog".
+    """
+
+    instructions: Text
+
+    def check(self) -> None:
+        """Raise InputError if it can't be asked."""
+        _check_text(self.instructions, "instructions")
+
+    def to_wire(self) -> dict[str, Any]:
+        """It, in TypeSafe's format."""
+        return {"type": "box", "instructions": self.instructions}
+
+
+Question: TypeAlias = Bool | Choice[Any] | Score | Box
+# Questions by name, each a typed object or a dict; or their JSON text; or a file of it. The values
+# are `object` since that is what a type checker makes of a dict that mixes kinds of question.
+Questions: TypeAlias = Mapping[str, object] | str | os.PathLike[str]
 
 
 def label_of(option: object) -> str:
@@ -106,42 +154,91 @@ def label_of(option: object) -> str:
     return option
 
 
-def check_state(state: object) -> None:
-    if not isinstance(state, str | dict | list) or (isinstance(state, str) and not state.strip()):
-        raise InputError("the state must be non-empty text, or a JSON object or array")
-    _check_json(state, "the state")
+def parse_questions(given: Questions) -> dict[str, Question]:
+    """Raises InputError, naming the question."""
+    named = _read(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(named, Mapping) or not named:
+        raise InputError(
+            "questions must map at least one name to a question, as in "
+            '{"urgent": {"type": "bool", "instructions": "Is this urgent?"}}'
+        )
+    questions = {}
+    for name, value in named.items():
+        if not isinstance(name, str) or not name:
+            raise InputError(f"a question's name must be non-empty text, not {name!r:.40}")
+        try:
+            questions[name] = _typed(value)
+            questions[name].check()
+        except InputError as error:
+            raise InputError(f"question {name!r}: {error}") from None
+    return questions
 
 
-def as_text(value: Text) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _read(given: str | os.PathLike[str]) -> object:
+    if isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
+        source, text = "the questions", given.removeprefix("\ufeff")
+    else:
+        source = os.fspath(given)
+        try:
+            text = read_text(Path(source), limit=MAX_FILE_BYTES)
+        except OSError as error:
+            raise InputError(
+                f"can't read questions from {source!r:.200}: {error.strerror}"
+            ) from None
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON keeps the last of two equal names, which would drop a question or option unseen."""
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{name!r} is there twice")
+    return dict(pairs)
+
+
+def _typed(value: object) -> Question:
+    if isinstance(value, Bool | Choice | Score | Box):
+        return value
+    if not isinstance(value, Mapping):
+        raise InputError("must be a Bool, a Choice, a Score, a Box, or an object with a type")
+    for field in value.keys() - {"type", "instructions", "criteria"}:
+        raise InputError(f"{field!r} is not a field; there are: type, instructions, criteria")
+    instructions, criteria = value.get("instructions", ""), value.get("criteria")
+    match value.get("type"):
+        case "bool" | "noul" if criteria is None:
+            return Bool(instructions)
+        case "bool" | "noul":
+            if not isinstance(criteria, Mapping) or criteria.keys() - {"true", "false"}:
+                raise InputError('a bool\'s criteria may only describe "true" and "false"')
+            return Bool(instructions, **criteria)
+        case "choice":
+            if not isinstance(criteria, Mapping):
+                raise InputError("a choice's criteria must map each label to a rubric or null")
+            return Choice(instructions, criteria)
+        case "score":
+            if not isinstance(criteria, list | tuple):
+                raise InputError("a score's criteria must be a list of levels, lowest first")
+            return Score(instructions, criteria)
+        case "box":
+            if criteria is not None:
+                raise InputError("a box has no criteria")
+            return Box(instructions)
+        case other:
+            raise InputError(f'type must be "bool", "choice", "score" or "box", not {other!r:.40}')
 
 
 def _check_text(value: object, what: str) -> None:
-    if not isinstance(value, str | dict | list) or not value or not str(value).strip():
+    content = value.strip() if isinstance(value, str) else value
+    if not isinstance(content, str | dict | list | Image) or not content:
         raise InputError(f"{what} must be non-empty text")
-    _check_json(value, what)
+    to_json(value, what)
 
 
 def _check_rubric(value: object, what: str) -> None:
-    if not isinstance(value, str | dict | list | None):
+    if not isinstance(value, str | dict | list | Image | None):
         raise InputError(f"{what} must be text or null")
     if value is not None:
-        _check_json(value, what)
-
-
-def _check_json(value: Text, what: str) -> None:
-    try:
-        text = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{what} must be JSON, with no NaN or infinity: {error}") from None
-    if len(text) > MAX_STATE_CHARS:
-        raise InputError(f"{what} is longer than the limit of {MAX_STATE_CHARS:,} characters")
-    if _deeper_than(MAX_DEPTH, value):
-        raise InputError(f"{what} is nested more than {MAX_DEPTH} deep")
-
-
-def _deeper_than(depth: int, value: object) -> bool:
-    if not isinstance(value, dict | list | tuple):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return depth == 0 or any(_deeper_than(depth - 1, item) for item in items)
+        to_json(value, what)

@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ._answers import Judgment, Usage
 from ._errors import SettingsError
-from ._questions import Question, State, as_text
+from ._questions import Question
+from ._state import State, as_text
 from .kit.folders import state_folder
 from .kit.journal import Journal
 
@@ -37,15 +38,16 @@ def estimate_tokens(state: State, questions: Mapping[str, Question]) -> int:
     return _TOKENS_PER_REQUEST + round(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
 
 
-def priced(judgment: Judgment, state: State, price: float | None) -> Usage:
-    """The judgment's usage, with an estimate at `price` if the server stated no cost."""
+def priced(judgment: Judgment, state: State, price: float | None) -> Judgment:
+    """The judgment, with an estimate of its cost at `price` if the server stated none."""
     usage = judgment.usage
     if usage.cost is not None or price is None:
-        return usage
+        return judgment
     tokens = usage.input_tokens
     if tokens is None:
         tokens = estimate_tokens(state, judgment.questions)
-    return replace(usage, cost=round(tokens * price / 1e6, 12), cost_is_estimate=True)
+    cost = round(tokens * price / 1e6, 12)
+    return replace(judgment, usage=Usage(usage.input_tokens, usage.output_tokens, cost, True))
 
 
 def record(caller: str, judgment: Judgment) -> None:
@@ -53,7 +55,7 @@ def record(caller: str, judgment: Judgment) -> None:
     now = time.strftime("%Y-%m-%dT%H:%M:%S%z")
     entry = {"version": VERSION, "time": now, "caller": caller, "model": judgment.model}
     try:
-        Journal(ledger_folder() / f"{now[:7]}.jsonl").append(entry | asdict(judgment.usage))
+        Journal(ledger_folder() / f"{now[:7]}.jsonl").append(entry | vars(judgment.usage))
     except (OSError, SettingsError) as error:
         log.info("the call was not journalled: %s", error)
 

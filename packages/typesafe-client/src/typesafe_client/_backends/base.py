@@ -1,63 +1,45 @@
-"""What a backend is: a wire format, with its defaults."""
+"""What every wire format is given, and the steps of reading a reply that they share."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from .._answers import Judgment, Model
+from .._answers import Answer, Judgment, Usage
 from .._errors import AnswerError
-from .._questions import Question, State
-from .reply import dig
-
-if TYPE_CHECKING:
-    from .._config.endpoint import Endpoint
-
-
-@dataclass(frozen=True)
-class Reply:
-    body: dict[str, Any] = field(repr=False)
-    request_id: str | None = None
+from .._http.retry import Call, Reply
+from .._questions import Question
+from .._state import Image
+from ..kit.nested import dig
 
 
-class Send(Protocol):
-    def __call__(self, path: str, body: Mapping[str, Any] | None = None, /) -> Reply:
-        """POST `body`, or GET without one, with the key, the retries and the deadline."""
+class Request(NamedTuple):
+    """One state and its questions, checked."""
+
+    state: Any  # as plain JSON, with a reference in place of each image
+    questions: Mapping[str, Question]
+    wire: Mapping[str, dict[str, Any]]  # each question as plain JSON, in TypeSafe's format
+    images: Mapping[str, Image]  # by reference
 
 
-class Backend(ABC):
-    name: str  # in settings and flags
-    title: str  # in messages
-    variable: str  # that may hold its key
-    base_url: str | None = None
-    model: str | None = None
-    price: float | None = None  # US dollars for a million input tokens
-
-    def __repr__(self) -> str:
-        return f"<backend {self.name}>"
-
-    @abstractmethod
-    def tidy_url(self, url: str) -> str:
-        """The base URL that a user meant, who may have pasted more of the path, or less."""
-
-    @abstractmethod
-    def judge(
-        self, send: Send, endpoint: "Endpoint", state: State, questions: Mapping[str, Question]
-    ) -> Judgment: ...
-
-    @abstractmethod
-    def models(self, send: Send) -> list[Model]: ...
-
-    def check_key(self, send: Send) -> None:
-        """Make a free request that needs the key."""
-        self.models(send)
+def answer_to(name: str, read: Callable[[str], Answer]) -> Answer:
+    """`read(name)`, with the question's name added to an AnswerError."""
+    try:
+        return read(name)
+    except AnswerError as error:
+        raise AnswerError(f"question {name!r}: {error}") from None
 
 
-def listed_models(entries: object, name_field: str) -> list[Model]:
-    if not isinstance(entries, list):
-        raise AnswerError("the reply is not a list of models")
-    return [
-        Model(entry[name_field], str(entry.get("description") or ""))
-        for entry in entries
-        if isinstance(dig(entry, name_field), str)
-    ]
+def judgment(
+    call: Call, request: Request, reply: Reply, answers: Mapping[str, Answer], usage: Usage
+) -> Judgment:
+    model = call.endpoint.clean(str(reply.body.get("model") or call.endpoint.model))
+    return Judgment(answers, model, usage, request.questions, reply.request_id, raw=reply.raw)
+
+
+def usage_of(reply: Reply, cost: float | None = None) -> Usage:
+    usage = reply.body.get("usage")
+    return Usage(count(dig(usage, "input_tokens")), count(dig(usage, "output_tokens")), cost)
+
+
+def count(value: Any) -> int | None:
+    """A token count, if that is what `value` is."""
+    return value if type(value) is int and 0 <= value < 1 << 53 else None

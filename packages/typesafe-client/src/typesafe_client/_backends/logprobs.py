@@ -3,11 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import AnswerError
-from .reply import dig
+from ..kit.nested import dig
 
 # With less of the mass on the labels than this, the model mostly wanted to say something else.
 REAL_MASS = 0.5
@@ -18,37 +17,36 @@ _ARTICLE = re.compile(r"\W*A [a-z]")  # as in "A good fit would be"
 _PREAMBLE = re.compile(r"^\W*answer\W*:", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Poll:
-    shares: Sequence[float]  # one for each label, summing to 1
+class Distribution(NamedTuple):
+    probabilities: Sequence[float]  # one for each label, summing to 1
     real: bool
     cut_off_at: int | None = None  # the length of a list of top tokens too short for the labels
 
     @property
     def winner(self) -> int:
-        return self.shares.index(max(self.shares))
+        return self.probabilities.index(max(self.probabilities))
 
     @property
     def mean(self) -> float:
-        mean = sum(place * share for place, share in enumerate(self.shares))
-        return min(mean, len(self.shares) - 1.0)
+        mean = sum(place * p for place, p in enumerate(self.probabilities))
+        return min(mean, len(self.probabilities) - 1.0)
 
     @property
     def choice_confidence(self) -> float:
-        """TypeSafe's formula: how far the top share stands above an even split."""
-        even = 1 / len(self.shares)
-        return max(0.0, (max(self.shares) - even) / (1 - even))
+        """TypeSafe's formula: how far the top probability stands above an even split."""
+        even = 1 / len(self.probabilities)
+        return max(0.0, (max(self.probabilities) - even) / (1 - even))
 
     @property
     def score_confidence(self) -> float:
         """TypeSafe's formula: the spread around the top level, against an even split's."""
-        count, winner = len(self.shares), self.winner
-        spread = sum(share * abs(place - winner) for place, share in enumerate(self.shares))
+        count, winner = len(self.probabilities), self.winner
+        spread = sum(p * abs(place - winner) for place, p in enumerate(self.probabilities))
         even = sum(abs(place - (count - 1) / 2) for place in range(count)) / count
         return max(0.0, 1 - spread / even)
 
 
-def read_poll(completion: object, labels: Sequence[str]) -> Poll:
+def read_distribution(completion: object, labels: Sequence[str]) -> Distribution:
     words = [label.casefold() for label in labels]
     top = _top_tokens(dig(completion, "logprobs", "content"))
     reply = str(dig(completion, "message", "content") or "")
@@ -58,7 +56,7 @@ def read_poll(completion: object, labels: Sequence[str]) -> Poll:
         said = _word(_PREAMBLE.sub("", reply))
         if is_prose or said not in words:
             raise AnswerError("the chat model's reply is not one of the labels")
-        return Poll([float(word == said) for word in words], real=False)
+        return Distribution([float(word == said) for word in words], real=False)
 
     real = sum(masses) >= REAL_MASS and not is_prose
     unlisted = max(0.0, 1 - sum(p for _, p in top))
@@ -66,17 +64,17 @@ def read_poll(completion: object, labels: Sequence[str]) -> Poll:
     # A label that is not listed is not impossible: "No" alone at 0.6 leaves "Yes" up to 0.4.
     ceiling = min(unlisted / max(1, masses.count(0)), *(p * _BELOW for _, p in top))
     masses = [mass or max(ceiling, 1e-12) for mass in masses]
-    return Poll(_normalised(masses), real, len(top) if cut_off else None)
+    return Distribution(_normalised(masses), real, len(top) if cut_off else None)
 
 
-def merge_heats(heats: Sequence[Poll], final: Poll) -> Poll:
-    """An option stands to its heat's winner as it did in the heat; winners, as in the final."""
+def merge_groups(groups: Sequence[Distribution], final: Distribution) -> Distribution:
+    """An option stands to its group's winner as it did in the group, and winners as in `final`."""
     masses = [
-        share / max(heat.shares) * winners_share
-        for heat, winners_share in zip(heats, final.shares, strict=True)
-        for share in heat.shares
+        p / max(group.probabilities) * winners_p
+        for group, winners_p in zip(groups, final.probabilities, strict=True)
+        for p in group.probabilities
     ]
-    return Poll(_normalised(masses), final.real and heats[final.winner].real)
+    return Distribution(_normalised(masses), final.real and groups[final.winner].real)
 
 
 def _top_tokens(positions: Any) -> list[tuple[str, float]]:

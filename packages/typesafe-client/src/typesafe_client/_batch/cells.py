@@ -5,7 +5,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._questions import Bool, Choice, Question, State
+from .._questions import Bool, Choice, Question
+from .._state import State
 from ..kit.tables import Row, find_column
 
 BLANK = {"skipped": "blank"}  # the result of a row that has nothing to judge

@@ -11,7 +11,8 @@ from typing import Any
 from .._answers import Usage
 from .._config.endpoint import Endpoint
 from .._errors import InputError
-from .._questions import Question, State
+from .._questions import Question
+from .._state import State
 from .._usage import estimate_tokens
 from .budget import Budget
 from .output import Layout, OutputFile, Writer, progress_path

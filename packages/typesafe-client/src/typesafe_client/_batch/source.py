@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .._errors import InputError
-from .._questions import State
+from .._state import State
 from ..kit.tables import Row
 from .cells import state_of
 

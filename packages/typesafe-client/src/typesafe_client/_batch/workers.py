@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from queue import Queue, SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from .._answers import Judgment
+from .._answers import Judgment, Value
 from .._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
-from .._questions import State
+from .._state import State
 from .pacer import Pacer, StoppedError
 
 CONCURRENCY = 64
@@ -28,7 +28,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class BatchResult:
+class BatchResult(Generic[Value]):
     """What came of one state in a batch.
 
     Attributes:
@@ -40,7 +40,7 @@ class BatchResult:
 
     index: int
     state: State = field(repr=False)
-    judgment: Judgment | None = None
+    judgment: Judgment[Value] | None = None
     error: TypeSafeError | None = None
 
     def to_json(self) -> dict[str, Any]:

@@ -10,7 +10,8 @@ import click
 from .._answers import Answer, BoolAnswer, ChoiceAnswer, Judgment
 from .._client import Client
 from .._errors import InputError
-from .._questions import MAX_STATE_CHARS, Bool, Question, Score, State, as_text
+from .._questions import Bool, Question, Score
+from .._state import MAX_STATE_CHARS, State, as_text
 from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.files import decode
 from .options import cache_option, deadline_option, dollars, endpoint_options

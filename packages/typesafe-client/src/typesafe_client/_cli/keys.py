@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from .._backends import BACKEND_NAMES, BACKENDS
 from .._client import Client
+from .._config.backends import BACKEND_NAMES, BACKENDS
 from .._config.endpoint import Endpoint, endpoint_of
-from .._config.keys import Key, forget_keys, keys_path, save_key, saved_keys
 from .._config.settings import load_settings, settings_path
 from .._errors import NoJudgeError, SettingsError
 from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.files import decode
+from ..kit.keys import Key, forget_keys, keys_path, save_key, saved_keys
 from .options import deadline_option, endpoint_options
 
 _MAX_KEY_BYTES = 16_384

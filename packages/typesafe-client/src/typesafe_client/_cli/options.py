@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import click
 
-from .._backends import BACKEND_NAMES
+from .._config.backends import BACKEND_NAMES
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from .._parse import Questions
-from .._questions import Bool
+from .._questions import Bool, Questions
 
 ASKED = "answer"  # the name of the question that --ask makes
 _BAR_WIDTH = 20

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .._batch.source import no_such_column
 from .._errors import InputError
-from .._questions import Bool, Choice, Question, as_text
+from .._questions import Bool, Choice, Question
+from .._state import as_text
 from ..kit.tables import Row, Table, find_column
 
 # Spreadsheets write TRUE and FALSE in their own language.

@@ -5,11 +5,10 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass, field
 from typing import Any
 
-from .._backends.base import Reply
-from .._backends.reply import count, dig
+from .._answers import Response
 from .._config.endpoint import Endpoint
 from .._errors import (
     AnswerError,
@@ -22,13 +21,11 @@ from .._errors import (
     StatusError,
     TooLongError,
 )
-from ..kit.text import one_line
-from .session import Response
+from ..kit.nested import dig
 
 _REQUEST_ID_HEADERS = ("x-typesafe-request-id", "x-request-id", "x-vercel-id", "cf-ray")
 _TOO_LONG = re.compile(r"max_tokens_exceeded|context[ _](?:length|size|window)", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"credit|billing|payment|insufficient_(?:quota|funds)", re.IGNORECASE)
-_MAX_WORDS = 500  # characters
 
 _CURES = {
     CreditError: "add credit to the account",
@@ -37,28 +34,35 @@ _CURES = {
 }
 
 
-def read_response(response: Response, endpoint: Endpoint) -> Reply:
-    def clean(text: str) -> str:
-        return one_line(endpoint.scrub(text)[:_MAX_WORDS])
+@dataclass(frozen=True)
+class Reply:
+    """A response that is no refusal."""
 
+    body: dict[str, Any] = field(repr=False)
+    request_id: str | None
+    raw: Response
+
+
+def read_response(response: Response, endpoint: Endpoint) -> Reply:
     try:
         body = json.loads(response.body)
     except (ValueError, RecursionError):
         body = None
     ids = [*map(response.headers.get, _REQUEST_ID_HEADERS), dig(body, "id")]
-    request_id = next((clean(id) for id in ids if isinstance(id, str)), None)
+    request_id = next((endpoint.clean(id) for id in ids if isinstance(id, str)), None)
 
     status = response.status
     if status == 200:
         if not isinstance(body, dict):
             raise AnswerError(f"the reply from {endpoint.base_url} is not a JSON object")
         if not body.get("error") or body.get("answers"):
-            return Reply(body, request_id)
-        status = count(dig(body, "error", "code")) or status  # OpenRouter's errors can be a 200.
+            return Reply(body, request_id, response)
+        code = dig(body, "error", "code")  # OpenRouter's errors can come as a 200.
+        status = code if type(code) is int else status
 
     page = response.body[: 1 << 16].decode(errors="replace")
     is_html = body is None and "<" in page
-    words = clean(_words(body) or (re.sub(r"<[^<>]*>", " ", page) if is_html else page))
+    words = endpoint.clean(_words(body) or (re.sub(r"<[^<>]*>", " ", page) if is_html else page))
     kind = _kind(status, words, is_html)
     message = f"{endpoint.base_url} answered {status}: {words or 'no reason given'}"
     if request_id:
@@ -112,6 +116,8 @@ def _words(error: Any, depth: int = 0) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
+    from email.utils import parsedate_to_datetime  # Only an error needs it.
+
     for header, read in (
         ("retry-after-ms", lambda value: float(value) / 1000),
         ("retry-after", float),

@@ -1,24 +1,20 @@
-"""The rule for programs that send a user's text unprompted: only to a judge the user chose.
+"""The way to a judge for programs that send a user's text unprompted, such as hooks.
 
-A judge is chosen by TYPESAFE_API_KEY, by a key saved with `typesafe login`, or by a `backend`
-set in the program's settings or the client's. A key that sits in the environment for some other
-program's sake chooses nothing.
+This is the one module of the kit that is built on the client, and not the other way round.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from .._errors import NotChosenError
-from .folders import config_folder
+from .._config.backends import BACKENDS, TYPESAFE
+from .._config.settings import load_settings, not_chosen, settings_path
+from .keys import keys_path
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from .._client import Client
 
-_HOW = "no judge is chosen: run `typesafe login`, set TYPESAFE_API_KEY, or set `backend`"
+__all__ = ["chosen_client", "unused_keys"]
 
 
 def chosen_client(
@@ -28,38 +24,50 @@ def chosen_client(
     base_url: str | None = None,
     model: str | None = None,
     routes: Mapping[str, Mapping[str, object]] | None = None,
-) -> Client:
-    """A client for the judge that the user chose, journalling its costs as `caller`.
+    project: str | os.PathLike[str] | None = ".",
+) -> "Client":
+    """A client of the same judge as `Client`'s, if the user has chosen to use one. Asks no one.
 
-    The arguments are the program's own settings, None where the user set nothing; see `Client`.
-    Asks no one. Raises a NoJudgeError that says what to do, or a SettingsError.
+    The user chooses with TYPESAFE_API_KEY, a key saved by `typesafe login`, or a `backend` in the
+    program's settings or the client's. A key that is in the environment for some other program's
+    sake chooses nothing.
+
+    Args:
+        caller: the name under which `typesafe usage` shows the calls.
+        backend, base_url, model, routes: the program's own settings, as for `Client`.
+        project: the folder that the agent which started this process works in. A variable that the
+            agent took from the files there may not say where requests go. None, where no agent
+            started the process, trusts the whole environment.
+
+    Raises:
+        NoJudgeError: there is no judge to ask; the message says what to do.
+        SettingsError: a setting or key can't be used.
     """
     # Most users have no judge, and their every prompt comes this way: decide before importing.
-    configured = os.path.exists(config_folder("typesafe-client"))
-    if not (backend or configured or os.environ.get("TYPESAFE_API_KEY")):
-        raise NotChosenError(_HOW)
+    has_files = os.path.exists(settings_path()) or os.path.exists(keys_path())
+    if not (backend or has_files or os.environ.get(TYPESAFE.variable)):
+        raise not_chosen()
+
+    from .._config.endpoint import choose_endpoint
+
+    settings = load_settings(backend=backend, routes=routes)
+    endpoint = choose_endpoint(settings, base_url=base_url, unprompted=True, project=project)
 
     from .._client import Client
-    from .._config.endpoint import chosen_backend
-    from .._config.settings import load_settings
 
-    chosen = chosen_backend(load_settings(backend=backend, routes=routes), base_url)
-    if chosen is None:
-        raise NotChosenError(_HOW)
-    client = Client(backend=chosen, base_url=base_url, model=model, routes=routes, ledger=caller)
+    client = Client(
+        backend=endpoint.backend.name, base_url=base_url, model=model, routes=routes, ledger=caller
+    )
     client.ensure_ready()
     return client
 
 
-def unused_keys(client: Client | None) -> list[str]:
-    """A sentence for each key in the environment that `client`, if there is one, does not use."""
-    from .._backends import BACKENDS
-
-    in_use = client.endpoint.key.source if client and client.endpoint.key else None
+def unused_keys(client: "Client | None") -> list[str]:
+    """A sentence for each judge's key in the environment that `client`, if any, does not use."""
     return [
         f'{backend.variable} is set but unused: set backend = "{name}" to send to {backend.title}'
         for name, backend in BACKENDS.items()
-        if os.environ.get(backend.variable, "").strip()
-        and backend.variable != in_use
-        and not (client and client.endpoint.backend.name == name)
+        if backend.automatic
+        and os.environ.get(backend.variable, "").strip()
+        and not (client and client.endpoint.backend == backend)
     ]

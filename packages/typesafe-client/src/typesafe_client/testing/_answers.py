@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from .._backends.logprobs import Poll
-from .._questions import as_text
+from .._backends.logprobs import Distribution
+from .._state import as_text
 
 # A bool's probability; a choice's label; a score's level; or probabilities by label or level.
 Script: TypeAlias = float | str | Mapping[Any, float]
@@ -19,23 +19,23 @@ def wire_answer(state: Any, question: Mapping[str, Any], script: Script | None) 
     criteria = question["criteria"]
     if question["type"] == "choice":
         texts = {label: f"{label} {as_text(text or '')}" for label, text in criteria.items()}
-        poll, probabilities = _poll(state, texts, script)
-        answer = {"choice": list(criteria)[poll.winner], "confidence": poll.choice_confidence}
+        got, probabilities = _distribution(state, texts, script)
+        answer = {"choice": list(criteria)[got.winner], "confidence": got.choice_confidence}
     else:
         legend = {str(level): text for level, text in enumerate(criteria)}
-        poll, probabilities = _poll(state, legend, script)
+        got, probabilities = _distribution(state, legend, script)
         answer = {
-            "score": round(poll.mean, 2),
-            "confidence": poll.score_confidence,
+            "score": round(got.mean, 2),
+            "confidence": got.score_confidence,
             "legend": legend,
         }
     answer["confidence"] = round(answer["confidence"], 2)
     return {"type": question["type"], **answer, "probabilities": probabilities}
 
 
-def _poll(
+def _distribution(
     state: Any, texts: Mapping[str, Any], script: Script | None
-) -> tuple[Poll, dict[str, float]]:
+) -> tuple[Distribution, dict[str, float]]:
     if script is None:
         words = _words(state)
         script = max(texts, key=lambda label: len(words & _words(texts[label])))
@@ -46,7 +46,7 @@ def _poll(
     if unknown := given.keys() - texts.keys():
         raise ValueError(f"the scripted answer {min(unknown)!r} is not among the options")
     shares = [given.get(label, rest) for label in texts]
-    return Poll(shares, real=True), {
+    return Distribution(shares, real=True), {
         label: round(p, 2) for label, p in zip(texts, shares, strict=True)
     }
 

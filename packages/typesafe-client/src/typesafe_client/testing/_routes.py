@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._backends.reply import dig
 from ..kit import schemas
+from ..kit.nested import dig
 
 MAX_BODY_BYTES = 32 << 20
 _MAX_TOKENS, _MAX_TOKENS_PER_QUESTION = 64_000, 32_000

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..._config.keys import saved_keys
 from ..._errors import SettingsError
+from ..keys import saved_keys
 from ._files import in_secret_files, is_secret_file
 from ._names import named_secrets
 from ._shapes import Span, shaped_secrets
