@@ -20,8 +20,7 @@ each_package = nox.parametrize("package", PACKAGES, ids=PACKAGES)
 
 RUFF, MYPY = "ruff~=0.17.8", "mypy~=2.5.0"
 STUBS = ["jmespath", "jsonschema", "openpyxl", "psutil", "PyYAML", "regex", "requests"]
-SDK, LOCKKEEPER, HERMES = "typesafe-sdk==0.7.6", "lockkeeper==1.4.0", "hermes-agent[mcp]==0.19.0"
-AGENTS = ["@openai/codex@0.177.4", "@google/gemini-cli@0.72.0"]
+SDK, LOCKKEEPER = "typesafe-sdk==0.7.6", "lockkeeper==1.4.0"
 
 
 @nox.session
@@ -134,14 +133,26 @@ def local(session):
 
 @nox.session(default=False)
 def hosts(session):
-    """Inside real Codex, Gemini CLI, Hermes and cron. Linux; needs npm, micromamba and cron."""
-    install(session, PACKAGES, "pytest", extras="[mcp]")
-    folder = Path(session.create_tmp(), "hosts").resolve()
-    session.run_install("npm", "install", "--global", "--prefix", folder, *AGENTS, external=True)
-    apart(session, HERMES, "hermes", folder / "bin")
+    """Inside nine real agents, and cron. Linux; needs npm, micromamba and cron."""
+    install(session, PACKAGES, "pytest", "pytest-xdist", "uv", "cronsim==2.8", extras="[mcp]")
+    folder = session.cache_dir.resolve() / "agents"
+    session.run_install("python", "tests-integration/hosts/install_agents.py", folder)
     for program in (conda(session, "actionlint") / "actionlint", shutil.which("cron")):
         shutil.copy(program or session.error("install Debian's cron package"), folder / "bin")
-    sandboxed(session, "pytest", "tests-integration/hosts", HOSTS_BIN=folder / "bin")
+    tests = session.posargs or ["tests-integration/hosts"]
+    sandboxed(session, "pytest", "--numprocesses=2", *tests, HOSTS_BIN=folder / "bin")
+
+
+@nox.session(default=False)
+def windows(session):
+    """The tests, in Windows's Python under wine. Needs micromamba, and what `wine.py` names."""
+    session.install("uv")
+    wine = Path("tests-integration/windows/wine.py").resolve()
+    folder = Path(session.create_tmp()).resolve()
+    session.run_install("python", wine, "prepare", folder)
+    everything = ["tests-integration/windows", *(f"packages/{package}" for package in PACKAGES)]
+    for tests in session.posargs or everything:
+        sandboxed(session, "python", wine, "python", folder, "-m", "pytest", tests)
 
 
 @nox.session(default=False)
