@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from typesafe_client import InputError
@@ -10,15 +10,9 @@ from typesafe_client.kit import schemas
 from typesafe_client.kit.mcp import Root, Tool
 
 from . import _log
-from ._hosts import HOSTS, Host
 from ._router import Router
 
 PAGE = 100
-
-
-class _ServedRouter(Router):
-    def _launchers(self) -> Iterable[Host]:
-        return HOSTS.values()  # Any of them can start an MCP server.
 
 
 def tools(skills: Sequence[str], host: str | None, root: Root) -> list[Tool]:
@@ -33,8 +27,8 @@ def tools(skills: Sequence[str], host: str | None, root: Root) -> list[Tool]:
     # Made for each call, so that a change to the settings or the keys holds at once.
     def router(folders: Sequence[str]) -> Router:
         if folders:
-            return _ServedRouter([*map(permitted, folders)], within=root.folder)
-        return _ServedRouter(skills or None, host=host)
+            return Router([*map(permitted, folders)], cwd=os.curdir, within=root.folder)
+        return Router(skills or None, host=host, cwd=os.curdir)
 
     def route(text: str, folders: Sequence[str] = ()) -> dict[str, Any]:
         started = time.monotonic()

@@ -1,27 +1,13 @@
 """The router: all the reading, asking and remembering that one turn takes."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from typesafe_client import (
-    ContentError,
-    DeadlineError,
-    DisabledError,
-    InputError,
-    NoJudgeError,
-    NotChosenError,
-    SettingsError,
-    StatusError,
-    TypeSafeError,
-)
-from typesafe_client.kit.breaker import Breaker
+from typesafe_client import SettingsError
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.folders import cache_folder, state_folder
 
@@ -31,26 +17,14 @@ from ._discovery import ListedSkill, OutOfTime, Roster, Scope, Watch, load_roste
 from ._examples import Examples
 from ._hint import by_reading, hint_line
 from ._hosts import HOSTS, Host, default_hosts
-from ._models import Candidate, Decision, Failure, Reason, Request, Skill, Verdict
+from ._judge import Judge
+from ._models import Candidate, Decision, Reason, Request, Skill, Verdict
 from ._policy import decide, without_repeats
 from ._ranker import Ranker
 from ._request import read_request
 from ._settings import APP, load_settings, whole_path
 
-if TYPE_CHECKING:
-    from typesafe_client import Client
-
 _Path = str | os.PathLike[str]
-
-_FAILURES: dict[Any, Reason] = {
-    NoJudgeError: Reason.NO_JUDGE,
-    SettingsError: Reason.BAD_SETTINGS,
-    DeadlineError: Reason.JUDGE_TIMEOUT,
-    (ContentError, InputError): Reason.JUDGE_REFUSED,
-    TypeSafeError: Reason.JUDGE_FAILED,
-}
-_NO_JUDGE = (Reason.NO_JUDGE, Reason.BAD_SETTINGS)
-VERDICT_SECONDS = 120
 
 
 class _Index(NamedTuple):
@@ -61,6 +35,9 @@ class _Index(NamedTuple):
     watch: Watch
     examples_stamp: str
 
+    def best(self, request: Request, limit: int, deadline: Deadline) -> tuple[Candidate, ...]:
+        return self.ranker.rank(request.words, limit=limit, deadline=deadline).candidates
+
 
 class Router:
     """Names the skill that fits a prompt. Keep one: it notices changed skills by itself.
@@ -70,6 +47,7 @@ class Router:
             By default the roster is what `host` can load, or what any host can.
         host: an agent, such as "claude" or "codex". The hint says how to load a skill there.
         cwd: where the host looks for a project's skills; by default the working folder.
+            Given this or `host`, no judge is asked if the project's files say where text goes.
         platform: Hermes's platform, such as "telegram", for the skills disabled on it.
         within: a folder out of which no link in `skills` is followed.
         listing: the host's own list of its skills, as (name, description, path). It overrules
@@ -96,6 +74,8 @@ class Router:
         self._host = HOSTS[host] if host else None
         self.cache = cache_folder(APP)
         self._conversations = state_folder(APP) / "conversations"
+        # An agent may have started this process, with variables from its project's files.
+        self._judge = Judge(self.settings, whole_path(cwd or "") if host or cwd else None)
         self._index: _Index | None = None
         self._listing = None if listing is None else [ListedSkill(*each) for each in listing]
         self._hosts: list[Host] = []
@@ -159,13 +139,10 @@ class Router:
         Args:
             text: the prompt.
         """
-        if self.settings.mode in ("local", "off"):
-            raise DisabledError(f"the mode is {self.settings.mode}, so nothing is sent")
         index = self._load(None)
-        request = self._read(text, index.roster)
-        if not (request.message and index.roster.skills):
-            raise InputError((request.skip or Reason.NO_SKILLS).meaning)
-        return self._ask(index, request, None, Deadline(VERDICT_SECONDS), gate=0)
+        return self._judge.verdict(
+            self._read(text, index.roster), index.roster.distinct, index.best
+        )
 
     def _route(self, text: str, conversation: Conversation, loaded: Iterable[str]) -> Decision:
         settings, deadline = self.settings, Deadline(self.settings.timeout)
@@ -180,7 +157,8 @@ class Router:
 
         # Ranked first, so that it is there to stand in however long the judge takes.
         ranked = self._rank(index.ranker, request, Deadline(deadline.remaining * 0.7))
-        judged = self._judge(index, request, conversation.previous, deadline)
+        skills, previous = index.roster.distinct, conversation.previous
+        judged = self._judge.consult(request, skills, index.best, previous, deadline)
         decision = without_repeats(
             decide(request, ranked, judged, settings),
             loaded=index.roster.names_of(conversation.invoked.union(loaded)),
@@ -188,7 +166,7 @@ class Router:
             hinted=conversation.hinted(settings.repeat_after).difference(request.named),
             confidence=settings.confidence,
         )
-        message = self._message_to_keep(request, judged)
+        message = self._judge.context_from(request)
         conversation.record_turn(decision.skills, turns=settings.repeat_after, message=message)
         return decision._replace(hint=self._hint(index.roster, decision.skills))
 
@@ -222,55 +200,6 @@ class Router:
             self._finish_elsewhere()
         return ranking.candidates if ranking.candidates or ranking.finished else None
 
-    def _judge(
-        self, index: _Index, request: Request, previous: str | None, deadline: Deadline
-    ) -> Verdict | Failure | None:
-        """None where the user wants no judge, or has named the skill themselves."""
-        settings, client = self.settings, None
-        if settings.mode == "local" or request.named:
-            return None
-        try:
-            client = self._client
-            if seconds := breaker(client).open_for:
-                when = f"in {seconds:.0f} s, or once `skill-router check` passes"
-                return Failure(Reason.BREAKER_OPEN, f"it is asked again {when}")
-            previous = previous if settings.context else None
-            verdict = self._ask(index, request, previous, deadline, settings.gate)
-        except TypeSafeError as error:
-            if settings.mode == "auto" and isinstance(error, NotChosenError | DisabledError):
-                return None
-            breaker(client).failed(error)
-            return _failure(error)
-        breaker(client).succeeded()
-        return verdict
-
-    def _ask(
-        self, index: _Index, request: Request, previous: str | None, deadline: Deadline, gate: float
-    ) -> Verdict:
-        from ._judge import MAX_SKILLS, Rounds, masked
-
-        settings = self.settings
-        in_context = request._replace(words=f"{previous or ''}\n{request.words}".strip())
-        brief = Deadline(deadline.remaining * 0.2)
-        ranking = index.ranker.rank(in_context.words, limit=MAX_SKILLS, deadline=brief)
-        message = masked(request.message, settings.suggest_chars)
-        return Rounds(self._client, message, previous, deadline).verdict(
-            [skill for skill in index.roster.distinct if skill.name not in request.refused],
-            ranking.candidates,
-            shortlist=settings.shortlist,
-            excerpt=settings.excerpt,
-            gate=gate,
-        )
-
-    def _message_to_keep(self, request: Request, judged: Verdict | Failure | None) -> str | None:
-        """A message goes to disk only where there is a judge to send it to with the next one."""
-        is_unusable = isinstance(judged, Failure) and judged.reason in _NO_JUDGE
-        if not self.settings.context or judged is None or is_unusable:
-            return None
-        from ._judge import masked
-
-        return masked(request.message, self.settings.suggest_chars)
-
     def _hint(self, roster: Roster, names: tuple[str, ...]) -> str | None:
         def how_to_load(skill: Skill) -> str:
             # The host's own tool can't load a skill from one of our extra folders.
@@ -293,32 +222,6 @@ class Router:
             assert process.stdin
             with process.stdin as pipe:
                 pipe.write(json.dumps(self._arguments).encode())
-
-    @cached_property
-    def _client(self) -> Client:
-        """The judge that the user chose. Raises NoJudgeError or SettingsError."""
-        client = self.settings.judge()
-        from ._steering import ensure_unsteered
-
-        key = client.endpoint.key
-        for host in self._launchers():
-            ensure_unsteered(host, self._scope.cwd or os.getcwd(), key.source if key else "")
-        return client
-
-    def _launchers(self) -> Iterable[Host]:
-        """The hosts that may have started this process, with a project's variables."""
-        return [self._host] if self._host else []
-
-
-def breaker(client: Client | None) -> Breaker:
-    """The count of this judge's failures in a row, which all processes share."""
-    server = client.endpoint.base_url if client else ""
-    return Breaker(state_folder(APP) / "breaker.jsonl", server=server)
-
-
-def _failure(error: TypeSafeError) -> Failure:
-    reason = next(reason for kind, reason in _FAILURES.items() if isinstance(error, kind))
-    return Failure(reason, str(error), error.status if isinstance(error, StatusError) else None)
 
 
 def where_it_failed(error: BaseException) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from typesafe_client import BACKEND_NAMES
 from typesafe_client.kit.consent import chosen_client
 from typesafe_client.kit.folders import config_folder
 from typesafe_client.kit.settings import check_settings, flag, number, one_of, read_settings, text
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 APP = "skill-router"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODES = ("auto", "on", "local", "off")
-# The client's BACKEND_NAMES, which costs a hook too much to import. A test holds them together.
-BACKENDS = ("typesafe", "openrouter", "vercel", "chat")
 
 
 class Settings(NamedTuple):
@@ -42,9 +41,14 @@ class Settings(NamedTuple):
     embedding_model: str | None = None
     routes: Mapping[str, Mapping[str, str]] = MappingProxyType({})
 
-    def judge(self) -> "Client":
-        """The chosen judge, whatever the mode. Raises NoJudgeError or SettingsError."""
-        return chosen_client(APP, backend=self.backend, routes=self.routes)
+    def judge(self, project: str | None = os.curdir) -> "Client":
+        """The chosen judge, whatever the mode. Raises NoJudgeError or SettingsError.
+
+        Args:
+            project: a folder whose files may not have set where text goes; None to trust the
+                environment.
+        """
+        return chosen_client(APP, backend=self.backend, routes=self.routes, project=project)
 
 
 def _share(value: object) -> float:
@@ -73,7 +77,7 @@ def _url(value: object) -> str:
 
 SPEC: dict[str, Any] = {
     "mode": one_of(*MODES),
-    "backend": one_of("auto", *BACKENDS),
+    "backend": one_of("auto", *BACKEND_NAMES),
     "confidence": _share,
     "max_skills": number(1, 3, whole=True),
     "gate": _share,
@@ -87,7 +91,7 @@ SPEC: dict[str, Any] = {
     "folders": _texts,
     "exclude": _texts,
     "embedding_model": text,
-    **{backend: {"base_url": _url, "model": text} for backend in BACKENDS},
+    **{backend: {"base_url": _url, "model": text} for backend in BACKEND_NAMES},
 }
 
 
@@ -102,7 +106,7 @@ def load_settings(**arguments: object) -> Settings:
     saved = _with_whole_folders(read_settings(path, SPEC), path.parent)
     given = {name: value for name, value in arguments.items() if value is not None}
     passed = _with_whole_folders(check_settings(given, SPEC), Path())
-    routes = {name: saved.pop(name, {}) | passed.pop(name, {}) for name in BACKENDS}
+    routes = {name: saved.pop(name, {}) | passed.pop(name, {}) for name in BACKEND_NAMES}
     return Settings(routes=routes, **saved | passed)
 
 

@@ -25,16 +25,20 @@ def roster_options(command: _Command) -> _Command:
         help="Use only the skills in this folder, at any depth. May be repeated.",
     )
     host = click.option(
-        "--host", type=host_name, help="Use what this host can load. By default, every host's."
+        "--host",
+        type=host_name,
+        help="Use what this host can load. By default, those of the hosts on this machine.",
     )
     return skills(host(command))
 
 
 def router_for(skills: tuple[str, ...], host: str | None, **settings: Any) -> Router:
-    return Router(skills or None, host=host, **settings)
+    """The router that `roster_options` describe, in the working folder's project."""
+    return Router(skills or None, host=host, cwd=os.curdir, **settings)
 
 
 def shortened(text: str, most: int = 100) -> str:
+    """`text`, cut to `most` characters for a table's cell."""
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 

@@ -25,7 +25,7 @@ MAX_STDIN_BYTES = 16 << 20  # as much as the hook takes
 def suggest(
     text: str, skills: tuple[str, ...], host: str | None, mode: str | None, as_json: bool
 ) -> None:
-    """Name the skill that fits TEXT, or say why none is named.
+    """Name the skill that fits TEXT, or a short list, or say why none is named.
 
     With - as TEXT, read it from stdin.
     """

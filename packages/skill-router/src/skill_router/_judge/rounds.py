@@ -10,8 +10,8 @@ from typesafe_client import Bool, BoolAnswer, Choice, Client, Judgment, Question
 from typesafe_client.kit.deadline import Deadline
 from typesafe_client.kit.redact import redact
 
-from ._hint import NONE
-from ._models import Candidate, Skill, Verdict
+from .._hint import NONE
+from .._models import Candidate, Skill, Verdict
 
 MAX_SKILLS = 1000  # Past this many, the built-in ranker chooses which are offered.
 MAX_OPTIONS = 240
@@ -124,7 +124,8 @@ class Rounds:
         self, texts: Mapping[str, str], most: int, size: Callable[[str], int]
     ) -> list[dict[str, str]]:
         """`texts` in order, cut wherever a request would have too many options or bytes."""
-        most = min(most, self._client.endpoint.max_options - 1)
+        if cap := self._client.endpoint.max_options:
+            most = min(most, cap - 1)  # One option is `NONE`.
         room = max(MAX_REQUEST_BYTES - _size(self._state), MAX_REQUEST_BYTES // 4)
         chunks: list[dict[str, str]] = []
         used = 0
