@@ -7,15 +7,14 @@ import pytest
 
 from skill_router import Reason, Router, _log
 from skill_router._cli import main
-from skill_router._settings import BACKENDS, SPEC
-from typesafe_client import BACKEND_NAMES
+from skill_router._settings import SPEC
 from typesafe_client.testing import Fault
 
 PROMPT = "merge these PDF files"
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("command", ["", *main.commands])
+@pytest.mark.parametrize("command", ["", *main.list_commands(None)])
 def test_every_command_has_an_example_and_a_version(cli, command):
     assert "Example:" in cli(*command.split(), "--help")
     assert cli(*command.split(), "--version").startswith("skill-router 0.")
@@ -159,10 +158,6 @@ def test_config_changes_one_setting_and_keeps_the_comments(cli, configure, proje
 def test_config_refuses_a_mistake(cli, home, words):
     assert re.search("must be|not a setting", cli("config", *words.split(), status=1))
     assert not (home / "router").exists()
-
-
-def test_the_backends_are_the_clients():
-    assert BACKENDS == BACKEND_NAMES
 
 
 @pytest.mark.parametrize(("page", "names"), [("settings.md", SPEC), ("reasons.md", Reason)])

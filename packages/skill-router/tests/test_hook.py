@@ -1,4 +1,4 @@
-"""The hook as a host runs it. For Claude Code, this is all the testing that there is."""
+"""The hook as a host runs it."""
 
 import json
 import os
@@ -69,6 +69,11 @@ def test_odd_but_usable_input_is_routed(hook, skills, monkeypatch):
     turn = {"prompt": f"{PROMPT} é", "cwd": 7, "session_id": ["x"]}
     data = b"\xef\xbb\xbf" + json.dumps(turn, ensure_ascii=False).encode()
     assert hook("claude", stdin=data.ljust(MAX_INPUT_BYTES))
+
+
+def test_an_empty_prompt_is_not_logged(hook, cli, skills):
+    assert hook("qwen", stdin={"prompt": ""}) is None
+    assert cli("log", "--json") == []
 
 
 def test_bad_settings_send_nothing(hook, cli, skills, judge, configure):

@@ -27,7 +27,7 @@ def roster_options(command: _Command) -> _Command:
     host = click.option(
         "--host",
         type=host_name,
-        help="Use what this host can load. By default, those of the hosts on this machine.",
+        help="Use what this host can load. By default, any host's.",
     )
     return skills(host(command))
 
