@@ -56,6 +56,15 @@ def test_judges_flags_are_checked_before_anything_is_sent(typesafe, served, flag
     assert (result.exit_code, cause in result.stderr, served.requests) == (2, True, [])
 
 
+def test_judge_adds_images_to_the_state_and_prints_a_box(typesafe, served):
+    Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    box = '{"dog": {"type": "box", "instructions": "the dog"}}'
+    for text in ([], ["In the park"]):
+        assert typesafe("judge", *text, "--image", "a.png", "-q", box).stdout.startswith("dog  top")
+    alone, both = (request.json["state"] for request in served.requests)
+    assert both == ["In the park", alone]
+
+
 def test_bars_show_in_a_terminal(served, capsys, monkeypatch):
     served.answer(answer=0.75)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -2,6 +2,8 @@
 
 import threading
 
+from .workers import POLL
+
 
 class Budget:
     """Estimates are scaled by the dearest row so far; the first goes alone, to set that scale."""
@@ -20,9 +22,8 @@ class Budget:
             return (self._reserved + estimate) * (self._scale or 1) <= self._left
 
         with self._changed:
-            self._changed.wait_for(
-                lambda: not self._in_flight or (self._scale is not None and fits())
-            )
+            while self._in_flight and (self._scale is None or not fits()):
+                self._changed.wait(POLL)
             if not fits():
                 return False
             self._reserved += estimate

@@ -2,10 +2,14 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from .._questions import Bool, Choice, Question
+from .._answers import EDGES
+from .._questions import Bool, Box, Choice, Question
 from .._state import State
 from ..kit.tables import Row, find_column
 
@@ -19,14 +23,21 @@ class Prediction(NamedTuple):
     probability: float | None
 
 
+class _Column(NamedTuple):
+    name: str
+    type: type
+    question: str
+    read: Callable[[Mapping[str, Any]], Any]  # its cell, from that question's answer
+
+
 def state_of(row: Row, columns: Sequence[str]) -> State | None:
     """One column's cell, or an object of several or of the whole row. None if all are blank."""
     named = {find_column(row.cells, name) or name: row.get(name) for name in columns}
-    cells = _plain(named or row.cells)
+    cells = _sendable(named or row.cells)
     if all(map(_is_blank, cells.values())):
         return None
     value = cells.popitem()[1] if len(columns) == 1 else cells
-    return value if isinstance(value, str | dict | list) else json.dumps(value)
+    return json.dumps(value) if isinstance(value, int | float) else value
 
 
 def predict(answer: Mapping[str, Any]) -> Prediction:
@@ -59,25 +70,21 @@ class AnswerColumns:
         taken: Collection[str],
         decided: Collection[str] = (),
     ) -> None:
-        # Each column's name and type, and where its cell is in a result.
-        self._columns: list[tuple[str, type, str, str]] = []
-        for name, question in questions.items():
-            if isinstance(question, Choice):
-                self._columns.append((name, str, name, "choice"))
-                self._columns.append((f"{name}.probability", float, name, "probability"))
-            else:
-                kind = "bool" if isinstance(question, Bool) else "score"
-                self._columns.append((name, float, name, kind))
-            if name in decided:
-                self._columns.append((f"{name}.decision", str, name, "decision"))
-        ours = [(name, kind) for name, kind, *_ in self._columns]
+        self._columns = [
+            column
+            for name, question in questions.items()
+            for column in _columns(name, question, name in decided)
+        ]
+        ours = [(column.name, column.type) for column in self._columns]
         ours += [("no_real_probabilities", str), ("model", str), ("error", str)]
         names = beside(taken, (name for name, _ in ours))
         self.types = {name: kind for name, (_, kind) in zip(names, ours, strict=True)}
 
     def cells(self, result: Mapping[str, Any]) -> list[Any]:
         answers = result.get("answers", {})
-        cells = [_part(answers.get(name), part) for *_, name, part in self._columns]
+        cells = [
+            column.read(answers[column.question]) if answers else None for column in self._columns
+        ]
         unreal = " ".join(name for name in answers if "real_probabilities" in answers[name])
         error = "skipped: blank" if result == BLANK else result.get("error")
         return [*cells, unreal or None, result.get("model"), error]
@@ -93,24 +100,40 @@ def beside(taken: Collection[str], ours: Iterable[str]) -> list[str]:
     return names
 
 
-def _part(answer: Mapping[str, Any] | None, part: str) -> Any:
-    if answer is None:
-        return None
-    return answer["probabilities"].get(answer["choice"]) if part == "probability" else answer[part]
+def _columns(name: str, question: Question, is_decided: bool) -> Iterator[_Column]:
+    if isinstance(question, Box):
+        for edge in EDGES:
+            yield _Column(f"{name}.{edge}", float, name, partial(_edge, edge))
+    elif isinstance(question, Choice):
+        yield _Column(name, str, name, itemgetter("choice"))
+        yield _Column(f"{name}.probability", float, name, _chosen_share)
+    else:
+        kind = "bool" if isinstance(question, Bool) else "score"
+        yield _Column(name, float, name, itemgetter(kind))
+    if is_decided:
+        yield _Column(f"{name}.decision", str, name, itemgetter("decision"))
+
+
+def _chosen_share(answer: Mapping[str, Any]) -> Any:
+    return answer["probabilities"].get(answer["choice"])
+
+
+def _edge(edge: str, answer: Mapping[str, Any]) -> Any:
+    return answer["box"][edge]
 
 
 def _is_blank(cell: object) -> bool:
-    return not cell.strip() if isinstance(cell, str) else cell in (None, [], {})
+    if isinstance(cell, str):
+        return not cell.strip()
+    return not cell if isinstance(cell, list | dict) else cell is None
 
 
-def _plain(value: Any) -> Any:
-    """As JSON can carry it. A frame's cell may be a NaN, a date or an array."""
-    if isinstance(value, str | int | None):
-        return value
+def _sendable(value: Any) -> Any:
+    """Less the values that a cell may hold and a state may not, such as a frame's NaN."""
     if isinstance(value, float):
         return None if math.isnan(value) else float(value) if math.isfinite(value) else str(value)
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+        return {key: _sendable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_sendable(item) for item in value]
+    return str(value) if isinstance(value, timedelta) else value

@@ -8,6 +8,7 @@ import narwhals as nw
 
 from .._errors import InputError
 from .._questions import Question
+from .._state import State, to_json
 from ..kit.tables import Row, find_column
 from .cells import BLANK, AnswerColumns, state_of
 from .workers import Judge, judge_all
@@ -40,19 +41,30 @@ def judge_frame(
         raise InputError("there is no column to judge")
 
     rows = (Row(0, dict(zip(cells, row, strict=True))) for row in zip(*cells.values(), strict=True))
-    texts = [json.dumps(state_of(row, list(cells))) for row in rows]
-    distinct = [text for text in dict.fromkeys(texts) if text != "null"]
+    states = [state_of(row, list(cells)) for row in rows]
+    keys = list(map(_key, states))
+    distinct = {key: state for key, state in zip(keys, states, strict=True) if state is not None}
     added = AnswerColumns(questions, names)
-    answered = {"null": added.cells(BLANK)}
-    for result in judge_all(judge, map(json.loads, distinct), concurrency=concurrency, rate=rate):
-        answered[distinct[result.index]] = added.cells(result.to_json())
+    results = judge_all(judge, distinct.values(), concurrency=concurrency, rate=rate)
+    answered = {
+        key: added.cells(each.to_json()) for key, each in zip(distinct, results, strict=True)
+    }
+    answered[_key(None)] = added.cells(BLANK)
 
     return frame.with_columns(
         nw.new_series(
             name,
-            [answered[text][place] for text in texts],
+            [answered[key][place] for key in keys],
             nw.Float64 if kind is float else nw.String,
             backend=frame.implementation,
         )
         for place, (name, kind) in enumerate(added.types.items())
     ).to_native()
+
+
+def _key(state: State) -> object:
+    """What equal states have in common."""
+    try:
+        return json.dumps(to_json(state))
+    except InputError:
+        return object()  # It will fail when it is judged, and cost only its own row.

@@ -2,16 +2,15 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .._answers import Usage
-from .._config.endpoint import Endpoint
 from .._errors import InputError
-from .._questions import Question
+from .._prepared import PreparedQuestions
 from .._state import State
 from .._usage import estimate_tokens
 from .budget import Budget
@@ -19,7 +18,7 @@ from .output import Layout, OutputFile, Writer, progress_path
 from .pacer import Pacer
 from .progress import Progress
 from .source import Entry, Source
-from .workers import BatchResult, Judge, Workers, judge_one
+from .workers import BatchResult, Workers, concurrency_for, judge_one
 
 
 @dataclass
@@ -60,21 +59,20 @@ class Batch:
     def __init__(
         self,
         source: Source,
-        judge: Judge,
-        questions: Mapping[str, Question],
-        endpoint: Endpoint,
+        prepared: PreparedQuestions[Any],
         *,
-        concurrency: int,
+        concurrency: int | None,
         rate: float | None,
         max_cost: float | None,
     ) -> None:
+        endpoint = prepared.endpoint
         if max_cost is not None and endpoint.price is None:
             raise InputError(f"--max-cost needs `price` under [{endpoint.backend.name}]")
         self._source = source
-        self._judge = judge
-        self._questions = questions
+        self._judge = prepared.judge
+        self._questions = prepared.questions
         self._endpoint = endpoint
-        self._pace = concurrency, rate
+        self._pace = concurrency_for(endpoint, concurrency), rate
         self._budget = None if max_cost is None else Budget(max_cost)
         self._lock = threading.Lock()
         self.tally = Tally(source.count, source.blank, cost=None if endpoint.price is None else 0.0)

@@ -4,22 +4,28 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
-from queue import Queue, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from .._answers import Judgment, Value
+from .._config.endpoint import Endpoint
 from .._errors import AuthenticationError, CreditError, InputError, SettingsError, TypeSafeError
 from .._state import State
 from .pacer import Pacer, StoppedError
 
 CONCURRENCY = 64
+# A chat model on this machine answers few at a time, and those that queue would time out.
+LOCAL_CONCURRENCY = 2
 MAX_CONCURRENCY = 256
 # Results held, for each worker, behind a slow row: enough that one retry stalls no one.
 _LOOK_AHEAD = 8
 # Seconds that a stopped batch waits for its requests in flight, which are paid for.
 _GRACE = 1.0
+# Seconds between looks for Ctrl-C. It can't end a wait on Windows, or if another thread takes it.
+POLL = 0.1
 
 # Puts a batch's questions about one state.
 Judge: TypeAlias = Callable[[State, Pacer], Judgment]
@@ -64,6 +70,13 @@ def judge_all(
     return Workers(work, concurrency, rate).map(enumerate(states))
 
 
+def concurrency_for(endpoint: Endpoint, given: int | None) -> int:
+    if given is not None:
+        return given
+    is_local = endpoint.backend.name == "chat" and endpoint.is_loopback
+    return LOCAL_CONCURRENCY if is_local else CONCURRENCY
+
+
 def judge_one(judge: Judge, index: int, state: State, pacer: Pacer) -> BatchResult:
     """Raises only an error that every other state would meet too."""
     try:
@@ -102,9 +115,9 @@ class Workers(Generic[_Item, _Result]):
             for future in self._submit(items):
                 waiting.append(future)
                 while waiting and (waiting[0].done() or len(waiting) >= most):
-                    yield waiting.popleft().result()
+                    yield _awaited(waiting.popleft())
             while waiting:
-                yield waiting.popleft().result()
+                yield _awaited(waiting.popleft())
         finally:
             self._stop()
 
@@ -119,8 +132,8 @@ class Workers(Generic[_Item, _Result]):
 
         threading.Thread(target=feed, daemon=True).start()
         try:
-            while future := waiting.get():
-                yield future.result()
+            while future := _next_in(waiting):
+                yield _awaited(future)
         finally:
             self._stop()
 
@@ -160,3 +173,15 @@ class Workers(Generic[_Item, _Result]):
         end = time.monotonic() + _GRACE
         for thread in self._threads:
             thread.join(max(0, end - time.monotonic()))
+
+
+def _awaited(future: Future[_Result]) -> _Result:
+    while not future.done():
+        wait([future], POLL)
+    return future.result()
+
+
+def _next_in(queue: Queue[_Item]) -> _Item:
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=POLL)

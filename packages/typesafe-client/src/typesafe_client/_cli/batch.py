@@ -92,15 +92,7 @@ def batch(
                 f"Each state is a whole row ({len(source.columns)} columns); --column picks one.",
                 err=True,
             )
-        job = Batch(
-            source,
-            prepared.judge,
-            prepared.questions,
-            client.endpoint,
-            concurrency=running.concurrency_for(client, concurrency),
-            rate=rate,
-            max_cost=max_cost,
-        )
+        job = Batch(source, prepared, concurrency=concurrency, rate=rate, max_cost=max_cost)
         if dry_run:
             _print_estimate(job, as_json)
             return

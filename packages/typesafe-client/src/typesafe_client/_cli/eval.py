@@ -87,15 +87,7 @@ def evaluate(
     chosen = running.chosen_rows(limit, sample)
     outcomes: dict[str, list[Outcome]] = {name: [] for name in prepared.questions}
     with closing(Source(labelled.rows, rows.name, labelled.columns, **chosen)) as source:
-        job = Batch(
-            source,
-            prepared.judge,
-            prepared.questions,
-            client.endpoint,
-            concurrency=running.concurrency_for(client, concurrency),
-            rate=rate,
-            max_cost=max_cost,
-        )
+        job = Batch(source, prepared, concurrency=concurrency, rate=rate, max_cost=max_cost)
         with running.watched(job.tally):
             for place, key, answers in job.answers():
                 for name, answer in answers.items():

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from .._batch.pacer import Pacer
-from .._batch.workers import BatchResult, Judge, Workers, judge_one
+from .._batch.workers import BatchResult, Judge, Workers, concurrency_for, judge_one
 from .._client import Client
 from .._questions import Bool
 from ..kit.cli import example
@@ -84,7 +84,7 @@ def filter_lines(
         return number, line, text.judged(judge, pacer)
 
     failed, warned = 0, False
-    workers = Workers(work, running.concurrency_for(client, concurrency), rate)
+    workers = Workers(work, concurrency_for(client.endpoint, concurrency), rate)
     lines = enumerate(stream_lines(source, encoding, _warn), 1)
     tasks = ((number, line, text_of(_state(line))) for number, line in lines if line.strip())
     with closing(workers.stream(tasks)) as results:

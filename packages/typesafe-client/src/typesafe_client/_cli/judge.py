@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from .._answers import Answer, BoolAnswer, ChoiceAnswer, Judgment
+from .._answers import EDGES, Answer, BoolAnswer, BoxAnswer, ChoiceAnswer, Judgment
 from .._client import Client
 from .._errors import InputError
 from .._questions import Bool, Question, Score
-from .._state import MAX_STATE_CHARS, State, as_text
+from .._state import MAX_STATE_CHARS, Image, State, as_text
 from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.files import decode
 from .options import cache_option, deadline_option, dollars, endpoint_options
@@ -38,6 +38,9 @@ _MOST_BARS = 10
     help="Exit with 0 if yes has this probability or more, and with 3 if not.",
 )
 @click.option("--json-state", is_flag=True, help="Read the state as a JSON object or array.")
+@click.option(
+    "--image", "images", multiple=True, metavar="FILE", help="A PNG or JPEG to add to the state."
+)
 @endpoint_options
 @deadline_option
 @cache_option
@@ -49,16 +52,23 @@ def judge(
     questions: str | None,
     above: float | None,
     json_state: bool,
+    images: tuple[str, ...],
     deadline: float | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Answer questions about STATE, or about standard input if it is - or left out."""
+    """Answer questions about STATE, or about standard input if it is - or left out.
+
+    With --image and no STATE, the images alone are the state.
+    """
     client = Client(ledger="judge", **options)
     asked = client.prepare(given_questions(questions, ask)).questions
     if above is not None and [type(question) for question in asked.values()] != [Bool]:
         raise click.UsageError("--above needs exactly one question, and a yes/no one")
-    judgment = client.judge(_read_state(state, json_state), asked, deadline=deadline)
+    parts: list[State] = [*map(Image, images)]
+    if state is not None or not images:
+        parts.insert(0, _read_state(state, json_state))
+    judgment = client.judge(parts if len(parts) > 1 else parts[0], asked, deadline=deadline)
     if as_json:
         print_json(judgment.to_json())
     else:
@@ -109,6 +119,8 @@ def _lines(
         others = dict(answer.probabilities)
         yield answer.choice, others.pop(answer.choice, None)
         yield from sorted(others.items(), key=lambda item: -item[1])[: _MOST_BARS - 1]
+    elif isinstance(answer, BoxAnswer):
+        yield ", ".join(f"{edge} {getattr(answer, edge):.2f}" for edge in EDGES), None
     elif isinstance(question, Score):
         yield f"score {answer.score:.2f}", None
         for level, p in answer.probabilities.items():

@@ -12,15 +12,12 @@ from typing import IO, Any, TypeVar
 import click
 
 from .._batch.run import Tally
-from .._batch.workers import CONCURRENCY, MAX_CONCURRENCY
-from .._client import Client
+from .._batch.workers import CONCURRENCY, LOCAL_CONCURRENCY, MAX_CONCURRENCY
 from ..kit.cli import console
 from .options import dollars
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
-# A chat model on this machine answers few at a time, and those that queue would time out.
-_LOCAL_CONCURRENCY = 2
 _LOG_EVERY = 10  # seconds, when stderr is not a terminal
 
 file_argument = click.argument(
@@ -40,7 +37,7 @@ def pace_options(command: _Command) -> _Command:
     return click.option(
         "--concurrency",
         type=click.IntRange(1, MAX_CONCURRENCY),
-        help=f"Requests in flight: {CONCURRENCY}, or {_LOCAL_CONCURRENCY} for a local chat model.",
+        help=f"Requests in flight: {CONCURRENCY}, or {LOCAL_CONCURRENCY} for a local chat model.",
     )(command)
 
 
@@ -76,11 +73,6 @@ def chosen_rows(limit: int | None, sample: int | None) -> dict[str, Any]:
     if limit and sample:
         raise click.UsageError("pass --limit or --sample, not both")
     return {"limit": limit or sample, "at_random": bool(sample)}
-
-
-def concurrency_for(client: Client, given: int | None) -> int:
-    is_local = client.endpoint.backend.name == "chat" and client.endpoint.is_loopback
-    return given or (_LOCAL_CONCURRENCY if is_local else CONCURRENCY)
 
 
 @contextmanager

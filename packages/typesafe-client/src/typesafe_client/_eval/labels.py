@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._batch.source import no_such_column
 from .._errors import InputError
-from .._questions import Bool, Choice, Question
+from .._questions import Bool, Box, Choice, Question
 from .._state import as_text
 from ..kit.tables import Row, Table, find_column
 
@@ -98,6 +98,8 @@ def names_of(question: Question) -> Mapping[str, str]:
         return {"yes": "yes", "no": "no"}
     if isinstance(question, Choice):
         return {label: label for label in question.labels}
+    if isinstance(question, Box):
+        raise InputError("a box has no labels: only a bool, a choice or a score can be measured")
     return {str(level): as_text(text) for level, text in enumerate(question.levels)}
 
 
