@@ -78,3 +78,8 @@ def questions():
 @pytest.fixture
 def ask():
     return {"q": Bool("Is it so?")}
+
+
+@pytest.fixture
+def png():
+    return b"\x89PNG\r\n\x1a\n and the rest"

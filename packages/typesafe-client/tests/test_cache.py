@@ -1,11 +1,13 @@
 import json
 import multiprocessing
+import os
+import stat
 import time
 from functools import partial
 
 import pytest
 
-from typesafe_client import Bool, Cache, Choice, Client, Usage
+from typesafe_client import Bool, Cache, Choice, Client, Usage, _usage
 from typesafe_client.testing import MockServer
 
 
@@ -108,3 +110,34 @@ def test_usage_totals_by_day_model_and_caller_and_marks_estimates(server, ask, t
     ]
     assert "~$2.50" in typesafe("usage").stdout
     assert "old" not in typesafe("usage", "--since", "2020-01-03").stdout
+
+
+def test_usage_follows_a_long_ledger_as_it_grows_and_is_edited(typesafe, home, monkeypatch):
+    def total():
+        return json.loads(typesafe("usage", "--json").stdout)["total"]["input_tokens"]
+
+    def line(tokens):
+        usage = {"input_tokens": tokens, "output_tokens": 0, "cost": 0.1, "cost_is_estimate": False}
+        call = {"version": 1, "time": "2020-01-02T10:00:00+0000", "caller": "c", "model": "m"}
+        return json.dumps(call | usage) + "\n"
+
+    monkeypatch.setattr(_usage, "_BLOCK_BYTES", 1000)
+    (home / "usage").mkdir(parents=True)
+    ledger = home / "usage/2020-01.jsonl"
+    ledger.write_text(text := line(1) * 50 + '{"torn\n' + line(1) * 50)
+    assert [total(), total()] == [100, 100]
+    ledger.write_text(text := text + line(5))
+    assert total() == 105
+    ledger.write_text(text.replace(line(1), line(3), 1))
+    assert total() == 107
+    next(home.glob("usage-totals/*")).write_text("damaged")
+    assert total() == 107
+
+
+@pytest.mark.skipif(os.name != "posix", reason="file modes")
+def test_only_its_owner_can_read_a_new_cache_or_an_older_one(server, ask, tmp_path):
+    path = tmp_path / "answers.db"
+    for _ in range(2):
+        server.client(cache=Cache(path)).judge("state", ask)
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+        path.chmod(0o644)

@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 
@@ -10,8 +11,11 @@ from typesafe_client import (
     Client,
     Score,
     ServerError,
+    StatusError,
 )
+from typesafe_client._backends import chat_server
 from typesafe_client.testing import Fault
+from typesafe_client.testing._routes import Refusal
 
 
 @pytest.fixture
@@ -105,3 +109,72 @@ def test_chat_never_stands_in_for_a_judge_that_failed(served, configure, ask):
     with pytest.raises(ServerError):
         Client().judge("state", ask)
     assert [request.route for request in served.requests] == ["typesafe"]
+
+
+REFUSALS = {
+    "max_tokens": "'max_tokens' is not supported with this model. Use 'max_completion_tokens'.",
+    "temperature": "'temperature' does not support 0 with this model. Only the default (1) is.",
+}
+
+
+@pytest.fixture
+def picky(server):
+    """Makes the mock refuse as a reasoning model does, with `cap_words` for too many logprobs."""
+
+    def refuse(cap, cap_words):
+        def tokens(prompt):
+            body = next(
+                r.json
+                for r in reversed(server.requests)
+                if prompt in r.json["messages"][1]["content"]
+            )
+            for name in REFUSALS.keys() & body.keys():
+                raise Refusal(400, REFUSALS[name])
+            if body.get("top_logprobs", 0) > cap:
+                raise Refusal(400, cap_words)
+            return {"Yes": 0.75, "No": 0.25}
+
+        server.chat_with(tokens)
+
+    return refuse
+
+
+@pytest.mark.parametrize(
+    ("cap", "words"),
+    [
+        (5, "Invalid 'top_logprobs': expected a value <= 5, but got 20 instead."),
+        (8, "top_logprobs must be between 0 and 8 for grok-4.1"),
+        (10, "Requested sample logprobs of 20, which is greater than max allowed: 10"),
+        (5, "top_logprobs is too large"),
+    ],
+)
+def test_what_a_server_refuses_is_learned_once_for_every_thread_and_process(
+    server, picky, cap, words
+):
+    picky(cap, words)
+    questions = {name: Bool(f"Is it {name}?") for name in "abc"}
+    results = list(server.client("chat").judge_batch(map(str, range(5)), questions))
+    assert {round(row.judgment["c"].probability, 2) for row in results} == {0.75}
+    assert len(server.requests) == 3 + 15
+    chat_server._servers.clear()  # As a new process starts.
+    server.client("chat").judge("again", questions)
+    assert len(server.requests) == 3 + 15 + 3
+    last = server.requests[-1].json
+    assert (last["top_logprobs"], last["max_completion_tokens"]) == (cap, 2048)
+
+
+def test_what_was_learned_is_forgotten_after_a_day(server, ask, monkeypatch):
+    server.fail(Fault(status=400, message="logprobs are not supported"))
+    assert not server.client("chat").judge("state", ask)["q"].real_probabilities
+    chat_server._servers.clear()
+    tomorrow = time.time() + 90_000
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    assert server.client("chat").judge("state", ask)["q"].real_probabilities
+
+
+def test_a_refusal_that_a_milder_request_meets_too_teaches_nothing(server, ask):
+    server.fail(Fault(status=400, message="the text mentions temperature"), times=2)
+    with pytest.raises(StatusError):
+        server.client("chat").judge("state", ask)
+    server.client("chat").judge("state", ask)
+    assert server.requests[-1].json["temperature"] == 0

@@ -2,12 +2,17 @@ import json
 import logging
 import os
 import stat
+import subprocess
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import responses
 
 from typesafe_client import Client, SettingsError, StatusError, TypeSafeError
+from typesafe_client.kit import keys
+from typesafe_client.kit.command import typesafe_command
+from typesafe_client.kit.consent import chosen_client
 from typesafe_client.testing import FAULTS, Fault, MockServer
 
 KEY = "sk-PLANTED/0123456789"
@@ -159,3 +164,33 @@ def test_a_loopback_server_is_not_reached_through_the_environments_proxy(server,
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         server.client().judge("state", ask)
     assert (len(server.requests), proxy.requests) == (1, [])
+
+
+def test_logins_at_the_same_time_lose_no_key():
+    urls = [f"https://judge{n}.example" for n in range(12)]
+    with ThreadPoolExecutor(len(urls)) as pool:
+        list(pool.map(lambda url: keys.save_key("chat", url, keys.Key(url, "a test")), urls))
+    assert {url for _, url in keys.saved_keys()} == set(urls)
+
+
+def test_the_key_file_is_read_again_only_when_it_has_changed(typesafe):
+    typesafe("login", input="first")
+    assert keys.saved_keys() is keys.saved_keys()
+    typesafe("login", input="other")
+    assert [key.reveal() for key in keys.saved_keys().values()] == ["other"]
+
+
+def test_login_says_when_another_backend_stays_in_use(typesafe):
+    assert "To use it" not in typesafe("login", input=KEY).stderr
+    assert 'backend = "openai"' in typesafe("login", "--backend", "openai", input=KEY).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it runs a POSIX shell")
+def test_the_advised_command_works_where_typesafe_is_not_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(TypeSafeError) as caught:
+        chosen_client("test")
+    subprocess.run(str(caught.value).split("`")[1], shell=True, input=KEY, text=True, check=True)
+    assert chosen_client("test").endpoint.key.reveal() == KEY
+    (tmp_path / "typesafe").touch()
+    assert typesafe_command("login", "a b") == "typesafe login 'a b'"

@@ -57,3 +57,9 @@ def test_a_key_that_merely_sits_in_the_environment_is_not_used(server, configure
 def test_an_echoed_key_does_not_reach_the_model(served):
     served.fail("echo-key")
     assert "no such key: [key]" in call("models").content[0].text
+
+
+def test_a_project_cannot_redirect_the_server(served, tmp_path):
+    (tmp_path / ".env").write_text(f"TYPESAFE_BASE_URL={served.url}")
+    assert "sets TYPESAFE_BASE_URL" in call("judge", state="x", questions=QUESTIONS).content[0].text
+    assert served.requests == []

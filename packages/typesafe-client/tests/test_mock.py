@@ -70,3 +70,18 @@ def test_the_command_serves_scripted_answers(questions):
         "refactor",
         1.85,
     )
+
+
+@pytest.mark.parametrize("script", [{"risky": 1.5}, {"kind": {"fix": -1}}])
+def test_a_scripted_answer_that_no_server_would_give_is_reported(server, questions, script):
+    server.answer(**script)
+    with pytest.raises(StatusError, match="a scripted answer breaks the schema"):
+        server.client().judge("state", questions)
+
+
+def test_it_refuses_half_an_emoji_as_a_strict_parser_does(server, ask):
+    body = {"model": "jev-latest", "state": "\ud83d", "questions": {"q": ask["q"].to_wire()}}
+    headers = {"Authorization": f"Bearer {server.key}"}
+    assert (
+        requests.post(f"{server.url}/v1/systemone", json=body, headers=headers).status_code == 422
+    )

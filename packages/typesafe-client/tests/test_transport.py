@@ -202,3 +202,65 @@ def test_retries_are_logged_without_the_state(server, ask, waits, caplog):
     server.client().judge("private text", ask)
     assert "trying again in 0." in caplog.text
     assert "private" not in caplog.text
+
+
+def test_clients_do_not_all_come_back_at_once(server, ask, waits):
+    for _ in range(5):
+        server.fail("503")
+        server.client().judge("state", ask)
+    assert len(set(waits)) == 5
+
+
+def test_a_new_client_takes_over_an_idle_connection(server, ask):
+    for _ in range(2):
+        server.client().judge("state", ask)
+    assert len({request.port for request in server.requests}) == 1
+
+
+def test_a_call_has_its_own_timeout_and_attempts(server, ask):
+    server.fail("hang")
+    with pytest.raises(ts.TransportError, match=r"no reply within 0\.05 s"):
+        server.client(timeout=60).judge("state", ask, timeout=0.05, attempts=1)
+    with pytest.raises(ts.SettingsError, match="timeout must be a number"):
+        server.client().judge("state", ask, timeout=-1)
+
+
+@pytest.mark.parametrize("backend", ["typesafe", "openai", "chat"])
+def test_extra_headers_and_fields_go_with_one_call_and_count_in_the_cache(server, ask, backend):
+    client = server.client(backend, cache=True, headers={"X-Team": "ours", "X-Run": "1"})
+    client.judge("state", ask, extra_headers={"x-run": "2", "Authorization": "other"})
+    client.judge("state", ask, extra_body={"user": "me"})
+    client.judge("state", ask)
+    assert client.judge("state", ask, extra_body={"user": "me"}).cached
+    assert [
+        (sent.headers["x-team"], sent.headers["x-run"], sent.key, sent.json.get("user"))
+        for sent in server.requests
+    ] == [
+        ("ours", "2", server.key, None),
+        ("ours", "1", server.key, "me"),
+        ("ours", "1", server.key, None),
+    ]
+
+
+@pytest.mark.parametrize("headers", [{"X": "secret\nY: 1"}, {"X": "secret é"}, {"a b": "secret"}])
+def test_a_header_that_http_cannot_carry_is_refused_unquoted(server, ask, headers):
+    with pytest.raises(ts.InputError, match="the header") as caught:
+        server.client().judge("state", ask, extra_headers=headers)
+    assert "secret" not in str(caught.value)
+
+
+def test_the_long_context_header_lifts_the_mocks_limit(server, ask):
+    headers = {"TypeSafe-Danger-Zone-Long-Context": "true"}
+    assert (
+        server.client().judge("word " * 30_000, ask, extra_headers=headers).usage.input_tokens
+        > 32_000
+    )
+
+
+def test_the_raw_reply_is_at_hand_without_the_key(server, ask):
+    body = json.dumps(ANSWER | {"novel": server.key}).encode()
+    server.fail(Fault(body=body, headers={"X-Echo": server.key}))
+    client = server.client(cache=True)
+    raw = client.judge("state", ask).raw
+    assert (raw.status, raw.headers["x-echo"], raw.json()["novel"]) == (200, "[key]", "[key]")
+    assert client.judge("state", ask).raw is None

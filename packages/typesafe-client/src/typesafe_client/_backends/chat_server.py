@@ -10,12 +10,11 @@ import re
 import threading
 import time
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from .._config.endpoint import Endpoint
-from .._errors import SettingsError, StatusError, TooLongError
+from .._errors import StatusError, TooLongError
 from .._http.retry import Call, Reply
 from ..kit.files import write_whole
 from ..kit.folders import cache_folder
@@ -29,17 +28,18 @@ _NUMBER = re.compile(r"(?<![\w.-])\d{1,2}(?![\w-]|\.\d)")
 
 
 class ChatServer:
-    """One model at one server. `path` is the file for what is learned, if there can be one."""
+    """One model at one server. `path` is the file for what is learned."""
 
-    def __init__(self, path: Path | None, top_logprobs: int) -> None:
+    def __init__(self, path: Path, top_logprobs: int) -> None:
         self._path = path
         self._top_logprobs = top_logprobs
         self._first_request = threading.Lock()
         self._tried = threading.Event()
-        self._saved = self._load()
-        if self._saved:
+        saved = self._load()
+        self._is_saved = saved is not None
+        if saved is not None:
             self._tried.set()
-        self._parameters: dict[str, Any] = self._saved or {
+        self._parameters: dict[str, Any] = saved or {
             "temperature": 0,
             "max_tokens": _LABEL_TOKENS,
             "logprobs": True,
@@ -70,43 +70,35 @@ class ChatServer:
                 if (milder := _milder(parameters, error)) is None:
                     raise
                 parameters = milder
-        # A refusal teaches nothing until a request without that parameter has passed. With extra
-        # fields in the body, it may have been about one of those.
-        if not call.extra_body and (parameters is not known or not self._saved):
-            self._save(parameters)
-        if parameters is not known:
+        # A refusal teaches nothing until a request without that parameter has passed.
+        if parameters is not known or not self._is_saved:
             self._parameters = parameters
+            self._save()
         return reply
 
     def _load(self) -> dict[str, Any] | None:
         with suppress(OSError, ValueError, LookupError, TypeError):
-            saved = json.loads(self._path.read_bytes()) if self._path else {}
+            saved = json.loads(self._path.read_bytes())
             if saved["version"] == VERSION and 0 <= time.time() - saved["time"] < _KEPT_SECONDS:
                 return dict(saved["parameters"])
         return None
 
-    def _save(self, parameters: dict[str, Any]) -> None:
-        self._saved = parameters
-        record = {"version": VERSION, "time": time.time(), "parameters": parameters}
-        if self._path:
-            with suppress(OSError):
-                write_whole(self._path, json.dumps(record).encode(), durable=False)
+    def _save(self) -> None:
+        self._is_saved = True
+        record = {"version": VERSION, "time": time.time(), "parameters": self._parameters}
+        with suppress(OSError):
+            write_whole(self._path, json.dumps(record).encode(), durable=False)
+
+
+_servers: dict[Path, ChatServer] = {}
 
 
 def server_at(endpoint: Endpoint) -> ChatServer:
     """The one that every client in this process shares."""
     about = json.dumps([endpoint.base_url, endpoint.model, endpoint.top_logprobs])
     name = hashlib.sha256(about.encode()).hexdigest()[:32]
-    try:
-        folder = cache_folder("typesafe-client")
-    except SettingsError:
-        folder = None
-    return _server(folder, name, endpoint.top_logprobs)
-
-
-@lru_cache
-def _server(folder: Path | None, name: str, top_logprobs: int) -> ChatServer:
-    return ChatServer(folder and folder / "chat" / f"{name}.json", top_logprobs)
+    path = cache_folder("typesafe-client") / "chat" / f"{name}.json"
+    return _servers.get(path) or _servers.setdefault(path, ChatServer(path, endpoint.top_logprobs))
 
 
 def _milder(parameters: dict[str, Any], error: StatusError) -> dict[str, Any] | None:

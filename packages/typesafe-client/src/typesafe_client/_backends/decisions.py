@@ -13,17 +13,18 @@ MAX_QUESTIONS = 400
 
 
 def judge(call: Call, request: Request) -> Judgment:
-    questions = [_question(question) for question in request.wire.values()]
+    questions = [{"name": name, **_question(wire)} for name, wire in request.wire.items()]
     body = {"model": call.endpoint.model, "input": _input(request), "questions": questions}
     reply = call.send(call.endpoint.backend.judge_path, body)
 
-    # Answers go by their order. A question's name is the caller's own, and is not sent.
     given = reply.body.get("answers")
     if not isinstance(given, list) or len(given) != len(questions):
         raise AnswerError("the reply does not have one answer for each question")
     by_name = dict(zip(request.questions, given, strict=True))
 
     def read(name: str) -> Answer:
+        if dig(by_name[name], "name") not in (None, name):
+            raise AnswerError("the answer in its place is to another question")
         return read_answer(_answer(by_name[name]), request.questions[name])
 
     answers = {name: answer_to(name, read) for name in request.questions}

@@ -28,7 +28,7 @@ def endpoint_options(command: _Command) -> _Command:
     for option in (
         click.option("--model", help="The judgment model."),
         click.option("--base-url", metavar="URL", help="Any compatible server."),
-        click.option("--backend", type=backends, help="By default, the first that has a key."),
+        click.option("--backend", type=backends, help="By default, the one that is set up."),
     ):
         command = option(command)
     return command

@@ -7,15 +7,19 @@ from typing import Any, TypeAlias
 from .._backends.logprobs import Distribution
 from .._state import as_text
 
-# A bool's probability; a choice's label; a score's level; or probabilities by label or level.
+# A bool's probability; a choice's label; a score's level; probabilities by label or level; or a
+# box's edges by name.
 Script: TypeAlias = float | str | Mapping[Any, float]
 
 _SURE = 0.9
+_MIDDLE = {"top": 0.25, "bottom": 0.75, "left": 0.25, "right": 0.75}
 
 
 def wire_answer(state: Any, question: Mapping[str, Any], script: Script | None) -> dict[str, Any]:
     if question["type"] == "noul":
         return {"type": "noul", "noul": 0.5 if script is None else script}
+    if question["type"] == "box":
+        return {"type": "box", "box": script or _MIDDLE, "confidence": None}
     criteria = question["criteria"]
     if question["type"] == "choice":
         texts = {label: f"{label} {as_text(text or '')}" for label, text in criteria.items()}

@@ -8,20 +8,33 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Fault:
-    """Each field spoils the reply in one way; they combine."""
+    """A way to spoil a reply. The arguments combine.
 
-    status: int | None = None  # in the route's own error shape, unless there is a `body`
-    message: str = "scripted fault"  # `{key}` stands for the key that was sent
+    Args:
+        status: refuse with it, in the route's own error shape unless there is a `body`.
+        message: the refusal's words, in which `{key}` stands for the key that was sent.
+        retry_after: seconds for the Retry-After header.
+        headers, body: to send in place of the usual ones.
+        spoil: a function from each answer to what is sent for it.
+        pad: megabytes of spaces before the body.
+        delay: seconds before the first byte.
+        drip: seconds between the body's bytes, and with `drip_headers` the headers' too.
+        truncate: hang up half way through the body.
+        drop: hang up without a reply.
+    """
+
+    status: int | None = None
+    message: str = "scripted fault"
     retry_after: float | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
-    spoil: Callable[[dict[str, Any]], object] | None = None  # replaces each answer
-    pad: int = 0  # megabytes of spaces before the body
-    delay: float = 0  # seconds before the first byte
-    drip: float = 0  # seconds between the body's bytes
+    spoil: Callable[[dict[str, Any]], object] | None = None
+    pad: int = 0
+    delay: float = 0
+    drip: float = 0
     drip_headers: bool = False
-    truncate: bool = False  # hang up half way through the body
-    drop: bool = False  # hang up without a reply
+    truncate: bool = False
+    drop: bool = False
 
 
 _PAGE = b"<!DOCTYPE html><html><title>Blocked</title><h1>You have been blocked</h1></html>"
@@ -48,7 +61,7 @@ FAULTS: Mapping[str, Fault] = {
     "drip-headers": Fault(drip=0.5, drip_headers=True),
     "drop": Fault(drop=True),
     "no-answers": Fault(spoil=lambda answer: None),
-    "wrong-type": Fault(spoil=lambda answer: answer | {"type": "box"}),
+    "wrong-type": Fault(spoil=lambda answer: answer | {"type": "other"}),
     "wrong-value": Fault(spoil=lambda answer: answer | {answer["type"]: "0.01"}),
     "out-of-range": Fault(spoil=lambda answer: answer | {answer["type"]: -1}),
     "nan": Fault(spoil=lambda answer: answer | {answer["type"]: math.nan}),

@@ -8,9 +8,19 @@ from typing import Any, Self
 
 from .._client import Client
 from .._questions import MAX_OPTIONS
+from ..kit import schemas
 from ._answers import Script, wire_answer
 from ._faults import FAULTS, Fault
-from ._routes import KEYLESS_PATHS, MAX_BODY_BYTES, PATHS, Refusal, Request, completion, judgment
+from ._routes import (
+    KEYLESS_PATHS,
+    MAX_BODY_BYTES,
+    PATHS,
+    Refusal,
+    Request,
+    completion,
+    decision,
+    judgment,
+)
 from ._sockets import Listener, Outgoing
 
 MOCK_KEY = "mock-key-not-a-secret"
@@ -19,15 +29,20 @@ MOCK_KEY = "mock-key-not-a-secret"
 class MockServer:
     """Serves every route on one loopback port, from `with` or `start` until `stop`.
 
-    Unscripted, a bool is 0.5, and a choice or score goes to the option that shares the most words
-    with the state.
+    Unscripted, a bool is 0.5, a choice or score goes to the option that shares the most words
+    with the state, and a box is the middle of the image.
 
     Args:
         key: the one key that it takes; None takes any, or none.
+        port: by default, any free one.
         latency: seconds that each reply takes.
         rate_limit: requests allowed in any one second; the rest get a 429.
         max_options: a smaller cap, as local servers have.
         record: whether to keep `requests`.
+
+    Attributes:
+        url: its base URL.
+        requests: each `Request` that has arrived.
     """
 
     def __init__(
@@ -58,10 +73,12 @@ class MockServer:
         self.stop()
 
     def start(self) -> Self:
+        """Start to serve, in a thread."""
         self._listener.start()
         return self
 
     def stop(self) -> None:
+        """Stop serving, and hang up on every client."""
         self._listener.stop()
 
     def reset(self) -> None:
@@ -79,7 +96,7 @@ class MockServer:
         return {"TYPESAFE_BASE_URL": self.url, "TYPESAFE_API_KEY": self.key or MOCK_KEY}
 
     def client(self, backend: str = "typesafe", **options: Any) -> Client:
-        """A client of this server, on any route."""
+        """A client of this server for any `backend`, with `options` as for `Client`."""
         model = "mock-chat" if backend == "chat" else None
         defaults: dict[str, Any] = {
             "base_url": self.url,
@@ -89,7 +106,7 @@ class MockServer:
         return Client(backend=backend, **defaults | options)
 
     def answer(self, **by_name: Script) -> None:
-        """Script questions by name: a probability, a label, a level, or a dict of probabilities."""
+        """Script answers `by_name`: a probability, a label, a level, or a dict of odds or edges."""
         self._scripts |= by_name
 
     def answer_with(self, decide: Callable[[Any, str, dict[str, Any]], Script | None]) -> None:
@@ -101,7 +118,7 @@ class MockServer:
         self._chat = tokens
 
     def fail(self, fault: Fault | str | int, *, times: int | None = 1) -> None:
-        """Spoil the next `times` replies, or with None all of them. See FAULTS for the names."""
+        """Spoil the next `times` replies, or with None all, by a `fault` or its name in FAULTS."""
         fault = fault if isinstance(fault, Fault) else FAULTS[str(fault)]
         if times is None:
             self._lasting_fault = fault
@@ -145,22 +162,31 @@ class MockServer:
             raise Refusal(403 if missing else 401, "the key is missing or wrong")
         if len(request.body) > MAX_BODY_BYTES:
             raise Refusal(413, "the body is too large")
+        if listing:
+            return listing
         if request.route == "chat":
             return completion(request, self._chat)
 
         def answer(state: Any, name: str, question: dict[str, Any]) -> object:
-            script = (
-                self._scripts[name]
-                if name in self._scripts
-                else self._decide(state, name, question)
-            )
-            try:
-                wire = wire_answer(state, question, script)
-            except ValueError as error:
-                raise Refusal(400, f"question {name!r}: {error}") from None
+            wire = self._answer(state, name, question)
             return fault.spoil(wire) if fault.spoil else wire
 
-        return listing or judgment(request, self.max_options, answer)
+        if request.route == "openai":
+            return decision(request, answer)
+        reply = judgment(request, self.max_options, answer)
+        # No real server would send a probability of 1.5, say. Only a fault may break the rules.
+        schema = schemas.load("typesafe_client", "response")
+        if not fault.spoil and (problem := schemas.problem(reply, schema)):
+            raise Refusal(400, f"a scripted answer breaks the schema: {problem}")
+        return reply
+
+    def _answer(self, state: Any, name: str, question: dict[str, Any]) -> dict[str, Any]:
+        scripted = name in self._scripts
+        script = self._scripts[name] if scripted else self._decide(state, name, question)
+        try:
+            return wire_answer(state, question, script)
+        except ValueError as error:
+            raise Refusal(400, f"question {name!r}: {error}") from None
 
 
 def _first_label(prompt: str) -> Mapping[str, float]:

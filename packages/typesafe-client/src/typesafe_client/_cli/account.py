@@ -1,7 +1,9 @@
-"""`typesafe status`, `check`, `login` and `logout`."""
+"""The commands about the judge itself: `status`, `check`, `models`, `login`, `logout`, `usage`."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 import click
@@ -11,10 +13,13 @@ from .._config.backends import BACKEND_NAMES, BACKENDS
 from .._config.endpoint import Endpoint, endpoint_of
 from .._config.settings import load_settings, settings_path
 from .._errors import NoJudgeError, SettingsError
+from .._usage import totals
 from ..kit.cli import example, json_option, print_json, print_table
+from ..kit.command import typesafe_command
+from ..kit.consent import chosen_client
 from ..kit.files import decode
 from ..kit.keys import Key, forget_keys, keys_path, save_key, saved_keys
-from .options import deadline_option, endpoint_options
+from .options import deadline_option, dollars, endpoint_options
 
 _MAX_KEY_BYTES = 16_384
 _backend_option = click.option("--backend", type=click.Choice(BACKEND_NAMES, case_sensitive=False))
@@ -26,24 +31,23 @@ _backend_option = click.option("--backend", type=click.Choice(BACKEND_NAMES, cas
 def status(as_json: bool, **options: Any) -> None:
     """Show where requests would go, and where each key comes from. Asks no one."""
     client, settings = Client(**options), load_settings()
-    problem = None
-    try:
-        client.ensure_ready()
-    except (NoJudgeError, SettingsError) as error:
-        problem = str(error)
+    problem = _problem(client.ensure_ready)
+    unprompted = problem or _problem(lambda: chosen_client("status", **options))
     active = client.endpoint.backend.name
     endpoints = {name: endpoint_of(backend, settings, {}) for name, backend in BACKENDS.items()}
     routes = [_describe(endpoint) for endpoint in (endpoints | {active: client.endpoint}).values()]
     saved = [{"backend": name, "base_url": url} for name, url in saved_keys()]
     if as_json:
         report = {"enabled": settings.enabled, "backend": active, "problem": problem}
-        print_json(
-            report | {"routes": routes, "saved_keys": saved, "settings": str(settings_path())}
-        )
+        report |= {"unprompted_problem": unprompted, "settings": str(settings_path())}
+        print_json({**report, "routes": routes, "saved_keys": saved})
         return
     rows = [[cell or "-" for cell in route.values()] for route in routes]
     print_table(["backend", "base URL", "model", "key from"], rows)
     click.echo(f"\nNot ready: {problem}" if problem else f"\nIn use: {active}")
+    if not problem:
+        verdict = f"send nothing, as {unprompted}" if unprompted else "may use it too"
+        click.echo(f"Hooks, gates and MCP servers {verdict}")
     for entry in saved:
         click.echo(f"Saved key: {entry['backend']}, only for {entry['base_url']}")
     click.echo(f"Settings: {settings_path()}")
@@ -82,11 +86,15 @@ def login(backend: str | None, base_url: str | None) -> None:
     if not url:
         raise click.UsageError("the chat backend needs --base-url")
     save_key(backend, url, Key(_ask_for_key(url), "the input"))
-    click.echo(f"Saved in {keys_path()}, for {url} only. `typesafe check` tries it.", err=True)
+    check = typesafe_command("check")
+    click.echo(f"Saved in {keys_path()}, for {url} only. `{check}` tries it.", err=True)
     if url != Client(backend=backend).endpoint.base_url:
-        click.echo(
-            f'To use it, set base_url = "{url}" under [{backend}] in {settings_path()}', err=True
-        )
+        setting = f'base_url = "{url}" under [{backend}]'
+    elif backend != Client().endpoint.backend.name:
+        setting = f'backend = "{backend}"'
+    else:
+        return
+    click.echo(f"To use it, set {setting} in {settings_path()}", err=True)
 
 
 @click.command(epilog=example("typesafe logout --backend openrouter"))
@@ -111,6 +119,42 @@ def models(deadline: float | None, as_json: bool, **options: Any) -> None:
         print_json({"models": [asdict(model) for model in listed]})
     else:
         print_table(["", ""], [(model.name, model.description) for model in listed])
+
+
+@click.command(epilog=example("typesafe usage --since 2026-12-01"))
+@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="The first day to count.")
+@json_option
+def usage(since: datetime | None, as_json: bool) -> None:
+    """Total the tokens and cost of past calls, by day, model and caller."""
+    rows = totals(since.date().isoformat() if since else "")
+    counts = ("calls", "input_tokens", "output_tokens")
+    total = {name: sum(getattr(row, name) for row in rows) for name in counts}
+    cost = round(sum(row.cost for row in rows), 12)
+    is_estimate = any(row.cost_is_estimate for row in rows)
+    if as_json:
+        overall = total | {"cost": cost, "cost_is_estimate": is_estimate}
+        print_json({"rows": [row._asdict() for row in rows], "total": overall})
+        return
+    lines = [
+        (
+            *(row.day, row.model, row.caller),
+            *(f"{getattr(row, name):,}" for name in counts),
+            dollars(row.cost, row.cost_is_estimate),
+        )
+        for row in rows
+    ]
+    last = ("total", "", "", *(f"{n:,}" for n in total.values()), dollars(cost, is_estimate))
+    print_table(["day", "model", "caller", "calls", "tokens in", "out", "cost"], [*lines, last])
+    if is_estimate:
+        click.echo("~ marks an estimate: the server stated no cost.")
+
+
+def _problem(ready: Callable[[], object]) -> str | None:
+    try:
+        ready()
+    except (NoJudgeError, SettingsError) as error:
+        return str(error)
+    return None
 
 
 def _ask_for_key(url: str) -> str:
