@@ -133,6 +133,13 @@ def test_no_second_job_starts_while_the_agent_cleans_up(gates, running):
     assert reason(gates) == "owed"
 
 
+def test_an_agent_that_ignores_the_signal_is_killed_after_its_grace(running):
+    gate, agent = running(f"{DEAF_AGENT}; echo next")
+    gate.terminate()
+    assert gate.wait() == 128 + signal.SIGTERM
+    assert not lives(agent)
+
+
 def test_a_wrapper_that_is_killed_takes_its_agent_along(running):
     gate, agent = running(WRAPPERS["plain"])
     agent.parent().kill()
@@ -280,5 +287,9 @@ def test_a_job_on_a_terminal_reads_it_and_gets_ctrl_z_and_one_ctrl_c(gates, term
     terminal.type("two\n", until="TWO 0")
     terminal.type("\x03", until="interrupted")
     terminal.type("three\n", until="THREE 1")
+    gate = psutil.Process(os.tcgetpgrp(terminal.screen))
+    gate.send_signal(signal.SIGINT)  # To the gate alone, which passes it on.
+    terminal.type("", until="interrupted")
+    terminal.type("four\n", until="FOUR 2")
     assert "interrupted" not in terminal.type("quit\n", until="status=0")
     assert reason(gates) == "owed"

@@ -1,13 +1,22 @@
 """`install` and `uninstall`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
 from typesafe_client.kit.cli import example
 
 from .._gates import Gates
-from .._schedulers import SCHEDULERS
+
+# Not a click.Choice: loading the schedulers for their names would slow every other command.
+_for = partial(
+    click.option,
+    "--for",
+    "scheduler",
+    metavar="SCHEDULER",
+    help="cron, systemd, launchd, github or hermes.",
+)
 
 
 @click.command(
@@ -15,13 +24,7 @@ from .._schedulers import SCHEDULERS
 )
 @click.argument("name")
 @click.argument("command", nargs=-1)
-@click.option(
-    "--for",
-    "scheduler",
-    type=click.Choice(list(SCHEDULERS)),
-    required=True,
-    help="What starts the job.",
-)
+@_for(required=True)
 @click.option(
     "--schedule",
     metavar="WHEN",
@@ -42,13 +45,7 @@ def install(name: str, command: Sequence[str], scheduler: str, schedule: str | N
 
 @click.command(epilog=example("cron-gate uninstall heartbeat --for hermes"))
 @click.argument("name")
-@click.option(
-    "--for",
-    "scheduler",
-    type=click.Choice(list(SCHEDULERS)),
-    default="hermes",
-    help="What starts the job.  [default: hermes]",
-)
+@_for(default="hermes", show_default=True)
 def uninstall(name: str, scheduler: str) -> None:
     """Remove Hermes's script, or say how to undo another install."""
     click.echo(Gates().uninstall(name, scheduler))

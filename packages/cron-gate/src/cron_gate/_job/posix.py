@@ -42,6 +42,7 @@ class Tree:
     def __init__(
         self, command: Sequence[str], env: Mapping[str, str], lock: int | None, **options: Any
     ) -> None:
+        self._witness: _Witness | None = None
         tag = f"CRON_GATE_TREE_{os.urandom(8).hex().upper()}"
         self._watchdog = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHDOG, "watchdog", sys.executable, "-P", "-m", __name__, tag],
@@ -58,15 +59,19 @@ class Tree:
             self.close()
             raise
         self._members = _Members(tag, self.process.pid)
-        self._tell_watchdog(f"{self.process.pid}\n")
+        assert self._watchdog.stdin
+        with suppress(OSError):  # The job has started, so nothing more may fail.
+            self._watchdog.stdin.write(b"%d\n" % self.process.pid)
+            self._witness = None if options.get("start_new_session") else _Witness()
 
-    def send(self, number: int) -> None:
-        """Signal each member, unless the terminal has: many take a second Ctrl-C to mean "now"."""
-        typed = number in (signal.SIGINT, signal.SIGQUIT) and _in_foreground()
-        for pid in self._members.find():
-            with suppress(OSError):
-                if not (typed and os.getpgid(pid) == os.getpgrp()):
-                    os.kill(pid, number)
+    def terminate(self) -> None:
+        """Ask every member to stop."""
+        self._members.send(signal.SIGTERM)
+
+    def relay(self, number: int) -> None:
+        """Pass on a signal that the gate got. Only once: many take a second to mean "now"."""
+        whole_group = self._witness is not None and self._witness.saw(number)
+        self._members.send(number, except_group=os.getpgrp() if whole_group else None)
 
     def kill(self) -> None:
         """Kill every member."""
@@ -79,11 +84,35 @@ class Tree:
     def close(self) -> None:
         """Leave the remaining members to themselves."""
         self._watchdog.communicate(b"\n\n")
+        if self._witness:
+            self._witness.close()
 
-    def _tell_watchdog(self, line: str) -> None:
-        assert self._watchdog.stdin
-        with suppress(OSError):
-            self._watchdog.stdin.write(line.encode())
+
+class _Witness:
+    """An idle shell in the gate's process group.
+
+    A handler can't tell a signal for the gate alone from one for its whole group, as Ctrl-C is. But
+    only the second kind kills this shell.
+    """
+
+    def __init__(self) -> None:
+        self._start()
+
+    def saw(self, number: int) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._shell.wait(0.05)
+        if (status := self._shell.returncode) is not None:
+            self.close()
+            self._start()
+        return status == -number
+
+    def close(self) -> None:
+        with self._shell:
+            self._shell.kill()
+
+    def _start(self) -> None:
+        command = ["/bin/sh", "-c", "ulimit -c 0; read never"]
+        self._shell = subprocess.Popen(command, stdin=subprocess.PIPE)
 
 
 def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
@@ -94,13 +123,6 @@ def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         if error.errno == errno.ENOEXEC and (script := find_program(command[0])):
             return subprocess.Popen(["/bin/sh", script, *command[1:]], **options)
         raise
-
-
-def _in_foreground() -> bool:
-    for stream in range(3):
-        with suppress(OSError):
-            return os.tcgetpgrp(stream) == os.getpgrp()
-    return False
 
 
 class _Members:
@@ -139,6 +161,12 @@ class _Members:
             self._first = None
         return [pid for pid, _ in sorted(self._known, key=lambda identity: identity[::-1])]
 
+    def send(self, number: int, *, except_group: int | None = None) -> None:
+        for pid in self.find():
+            with suppress(OSError):
+                if os.getpgid(pid) != except_group:
+                    os.kill(pid, number)
+
     def kill(self) -> None:
         """Kill them, and any that they start meanwhile."""
         killed: set[int] = set()
@@ -152,5 +180,6 @@ class _Members:
 if __name__ == "__main__":  # The watchdog's work. It holds the job's lock until it ends.
     orphans = _Members(sys.argv[1], int(sys.argv[2]) if sys.argv[2] else None)
     orphans.kill()
+    pause = 0.01
     while orphans.find():
-        time.sleep(0.1)
+        time.sleep(pause := min(pause * 1.3, 1))

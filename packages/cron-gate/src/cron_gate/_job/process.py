@@ -1,5 +1,6 @@
 """Run a job, or a source's command, and leave no part of it behind when it is cut short."""
 
+import math
 import os
 import signal
 import subprocess
@@ -21,7 +22,7 @@ from .output import Tee
 if sys.platform == "win32":
     from .windows import Tree, find_program
 
-    _STOPPING = _RELAYED = (signal.SIGTERM, signal.SIGINT, signal.SIGBREAK)
+    _STOPPING = _RELAYED = (signal.SIGINT, signal.SIGBREAK)
 else:
     from .posix import Tree, find_program
 
@@ -175,35 +176,35 @@ def _watch(tree: Tree, events: _Events, timeout: float | None) -> Outcome:
         events.put(None)
 
     threading.Thread(target=report_exit, daemon=True).start()
-    limit = Deadline(min(timeout or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX / 2))
-    told_to_stop = False
+    limit = Deadline(timeout or math.inf)
+    can_expire, told_to_stop = limit.seconds < threading.TIMEOUT_MAX, False
     try:
-        while number := events.get(timeout=limit.remaining):
+        while number := events.get(timeout=limit.remaining if can_expire else None):
             told_to_stop |= number in _STOPPING
-            tree.send(number)
+            tree.relay(number)
     except Empty:
-        tree.send(signal.SIGTERM)
+        tree.terminate()
         _see_out(tree, events)
         problem = f"the job was stopped after its job_timeout of {timeout:g} s"
         return Outcome(TIMED_OUT, stopped=True, timed_out=True, problem=problem)
     status = tree.process.returncode
-    stopped = told_to_stop or status < 0 or not events.empty()
-    if stopped:
-        if not told_to_stop and events.empty():  # A wrapper was killed, and its agent works on.
-            tree.send(signal.SIGTERM)
+    told_to_stop |= not events.empty()  # Ctrl-C may end the job before the gate hears of it.
+    if status < 0 and not told_to_stop:  # If that was a wrapper, its agent is still at work.
+        tree.terminate()
+    if stopped := told_to_stop or status < 0:
         _see_out(tree, events)
     return Outcome(128 - status if status < 0 else status, stopped)
 
 
 def _see_out(tree: Tree, events: _Events) -> None:
     """Wait until none of the tree lives, and kill what outlasts the grace period."""
-    grace = Deadline(GRACE_SECONDS)
+    grace, pause = Deadline(GRACE_SECONDS), 0.01
     while tree.lives():
         if grace.expired:
             tree.kill()
         elif not events.empty() and (number := events.get()):
-            tree.send(number)
-        time.sleep(0.05)
+            tree.relay(number)
+        time.sleep(pause := min(pause * 1.3, 1))  # One that sudo started may last for hours.
 
 
 def _encodable(text: str) -> str:

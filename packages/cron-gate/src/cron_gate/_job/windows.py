@@ -4,7 +4,6 @@ import ctypes
 import errno
 import os
 import re
-import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -80,10 +79,12 @@ class Tree:
         _kernel.AssignProcessToJobObject(self._job, handle)
         ctypes.WinDLL("ntdll").NtResumeProcess(handle)
 
-    def send(self, number: int) -> None:
-        """The console gives Ctrl-C to every member, and Windows has no gentler way to stop one."""
-        if number == signal.SIGTERM:
-            self.kill()
+    def terminate(self) -> None:
+        """Kill every member, as Windows has no way to ask."""
+        self.kill()
+
+    def relay(self, number: int) -> None:
+        """Do nothing: the console has given Ctrl-C to every member."""
 
     def kill(self) -> None:
         """Kill every member."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from typesafe_client import TypeSafeError
+from typesafe_client.kit.command import typesafe_command
 
 from .._definition import Definition
 from .._job.process import find_program
@@ -79,9 +80,11 @@ class Job:
             yield f"Warning: every tick will wake, since {error}"
             return
         if endpoint.key and endpoint.key.source in os.environ:
+            server = ["--base-url", endpoint.base_url] if endpoint.is_custom else []
+            login = typesafe_command("login", "--backend", endpoint.backend.name, *server)
             yield (
                 f"Warning: the key is only in this shell's {endpoint.key.source}, which the "
-                "scheduler won't have, so every tick will wake. Save it with `typesafe login`."
+                f"scheduler won't have, so every tick will wake. Save it with `{login}`."
             )
 
     def unapplied(self, *settings: str) -> Iterator[str]:
