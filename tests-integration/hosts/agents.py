@@ -21,6 +21,7 @@ class Agent:
     own_folder = ".{name}"  # in the home
     settings_file = "settings.json"  # in its own folder
     resuming = ("--continue",)  # the options that go on with the last conversation
+    built_in = frozenset()  # the skills that it lists and that have no folder
     # Where its list of skills starts and ends, and how each name stands in it.
     listing = r"<available_skills>\n(.*?)</available_skills>"
     entry = r"<name>\s*(.*?)\s*</name>"
@@ -66,6 +67,11 @@ class Agent:
         listing = "\n".join(re.findall(self.listing, self.model.text, re.DOTALL))
         return set(map(html.unescape, re.findall(self.entry, listing, re.MULTILINE)))
 
+    def roster(self):
+        """The names of the skills that skill-router finds for it."""
+        roster = json.loads(self.run("skill-router", "skills", "--host", self.name, "--json"))
+        return {skill["name"] for skill in roster["skills"]}
+
     def loading(self, skill_file):
         """The tool call by which its model loads a skill."""
         return {"name": "skill", "arguments": {"skill": skill_file.parent.name}}
@@ -79,6 +85,11 @@ class Agent:
 class Claude(Agent):
     name = "claude"
     command = ("claude", "--allowedTools", "Skill", "-p")
+    built_in = frozenset(
+        {"claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init"}
+        | {"keybindings-help", "loop", "plugin-authoring", "run", "security-review", "simplify"}
+        | {"update-config", "workflow-authoring"}
+    )
     listing = r"available for use with the Skill tool:(.*?- security-review)"
     entry = r"^- (\S+?)(?: \(.*?\))?(?:: |$)"
 
@@ -163,6 +174,7 @@ class Hermes(Agent):
 class Copilot(Agent):
     name = "copilot"
     command = ("copilot", "-p")
+    built_in = frozenset({"customize-cloud-agent", "github-pr-media"})
 
     def set_up(self):
         self.env |= {
@@ -178,6 +190,7 @@ class Copilot(Agent):
 class OpenCode(Agent):
     name = "opencode"
     command = ("opencode", "run")
+    built_in = frozenset({"customize-opencode"})
     own_folder = ".config/opencode"
     settings_file = "opencode.json"
 
