@@ -88,14 +88,16 @@ def test_on_a_messy_home_the_roster_is_the_hosts_and_a_skill_is_hinted_until_it_
 
 
 def test_the_turn_goes_through_with_the_hook_hung(agent):
-    program = agent.home / "skill-router-hook"
-    write(program, f"#!/bin/sh\ntouch {agent.home}/started\nexec sleep 3600\n")
+    program, started = agent.home / "skill-router-hook", agent.home / "started"
+    write(program, f"#!/bin/sh\ntouch {started}\nwhile [ -e {started} ]; do sleep 1; done\n")
     program.chmod(0o755)
     agent.run("skill-router", "config", "timeout", "0.1")
     install_at(agent, program)
-    assert REPLY in agent.ask(PROMPT)
-    assert PROMPT in agent.model.text
-    assert (agent.home / "started").exists()
+    try:
+        assert REPLY in agent.ask(PROMPT)
+        assert PROMPT in agent.model.text
+    finally:
+        started.unlink()  # That lets the hook go, and fails if it never ran.
 
 
 def test_the_turn_goes_through_once_the_package_is_gone(agent):

@@ -74,7 +74,7 @@ def test_the_command_runs_from_any_path_and_exits_0_once_it_is_gone(
     cli("install", host)
     command = our_hook(host)["command"]
     words = shlex.split(command) if host == "hermes" else ["/bin/sh", "-c", command]
-    assert subprocess.run(words, capture_output=True, text=True).stdout == f"{host}\n"
+    assert subprocess.run(words, capture_output=True, text=True).stdout.split() == [host]
     program.unlink()
     done = subprocess.run(words, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -11,7 +11,7 @@ from typing import Any
 from .._discovery import Found, Layout, Scan, is_within
 from .._documents import dig, listed, merged, text_of, texts
 from .._settings import whole_path
-from .base import WINDOWS, Host, powershell_command, sh_command
+from .base import WINDOWS, Host, powershell_command
 from .transcript import Event, Kind
 
 SYSTEM_SETTINGS = {
@@ -83,8 +83,14 @@ class Gemini(Host):
         return "hooksConfig.enabled is false" if is_off else None
 
     def command(self, program: str) -> str:
-        # Here a missing program would block the prompt, so Windows needs the guard too.
-        return (powershell_command if WINDOWS else sh_command)(program, self.name)
+        import shlex
+
+        if WINDOWS:  # Here a missing program would block the prompt, so it needs the guard.
+            return powershell_command(program, self.name)
+        # At its time limit Gemini CLI kills the shell alone, and then waits for its pipes to
+        # close. So the hook must not hold them.
+        run = f"{shlex.quote(program)} {self.name}"
+        return f'exec 2>/dev/null; reply=$( {run} ); printf %s "$reply"'
 
 
 # Qwen Code began as a fork of Gemini CLI, and shares what follows.

@@ -18,7 +18,7 @@ from typesafe_client import InputError
 from typesafe_client.kit.files import read_text, write_whole
 
 from ..._documents import MAX_BYTES, Place, dig, listed, table
-from ..base import Host, powershell_command
+from ..base import Host, powershell_command, sh_command
 from .settings_file import SettingsFile
 
 PROGRAM = "skill-router-hook"
@@ -161,7 +161,8 @@ def _our_entries(file: SettingsFile, host: Host) -> Iterator[Place]:
 
 def _is_hand_made(command: str, host: Host) -> bool:
     """Whether it holds more than any `install` would write, such as a variable or a pipe."""
-    usual = _words(host.command(PROGRAM)) | _words(powershell_command(PROGRAM, host.name))
+    forms = (form(PROGRAM, host.name) for form in (sh_command, powershell_command))
+    usual = _words(host.command(PROGRAM)).union(*map(_words, forms))
     try:
         extra = _words(command) - usual
         return not all(word.removesuffix(".exe").endswith(PROGRAM) for word in extra)
