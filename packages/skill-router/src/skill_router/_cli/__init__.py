@@ -19,6 +19,7 @@ _COMMANDS = {
     "config": "config.config",
     "log": "log.log",
     "index": "index.index",
+    "teach": "teach.teach",
     "eval": "eval.evaluate",
     "mcp": "mcp.mcp",
 }

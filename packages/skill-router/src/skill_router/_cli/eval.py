@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from typesafe_client.kit.cli import console, example, json_option, print_json, print_table
+from typesafe_client.kit.tables import Table
 from typesafe_client.kit.text import one_line
 
-from .._eval.labels import Labelled, read_labels
 from .._eval.measures import Rate, confusions, measure
 from .._eval.trials import Thresholds, Trial, try_judge, try_ranker
+from .._labels import Labelled, read_labels
 from .._models import Reason
 from .index import build_index
 from .options import roster_options, router_for, shortened
@@ -44,8 +45,7 @@ def evaluate(
     names = [skill.name for skill in router.roster().skills]
     if not names:
         raise click.ClickException(f"{Reason.NO_SKILLS.meaning}: name their folder with --skills")
-    rows, strange = read_labels(file, names)
-    left_out = {row.line: f"{row.right[0]} is not in the roster" for row in strange}
+    rows, left_out = read_labels(Table(file, ["text"]), router.roster())
     settings, source = router.settings, build_index(router)
     if judge:
         trials, failures = try_judge(router, _tracked(rows))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .labels import Labelled
+from .._labels import Labelled
 
 _Z = 1.96  # for 95% intervals
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from typesafe_client import ContentError, DisabledError, NoJudgeError, SettingsError, TypeSafeError
 
+from .._labels import Labelled
 from .._request import read_request
 from .._router import Router
-from .labels import Labelled
 from .measures import Outcome
 
 FAILURES_IN_A_ROW = 3
