@@ -52,13 +52,8 @@ def hints(agent):
     return set(re.findall(r"\[skill-router\].*", agent.model.text))
 
 
-def decisions(agent):
-    return json.loads(agent.run("skill-router", "log", "--json"))
-
-
 def last_decision(agent):
-    """Qwen Code also calls the hook after each tool, with no prompt."""
-    return [decision for decision in decisions(agent) if decision["reason"] != "empty"][-1]
+    return json.loads(agent.run("skill-router", "log", "--json"))[-1]
 
 
 def install_at(agent, program):

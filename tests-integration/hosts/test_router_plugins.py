@@ -54,7 +54,8 @@ def test_claudes_plugins(make):
         add_plugin(market, "root", ["."], [], {}),
         add_plugin(market, "both", [".", "skills/a"], [], {}),
         add_plugin(market, "cmd", ["commands/x"], ["commands/x/no.md", "commands/x/y/no.md"]),
-        add_plugin(market, "entry", ["extra/a", "skills/b"], strict=False) | {"skills": ["./extra"]},
+        add_plugin(market, "entry", ["extra/a", "skills/b"], strict=False)
+        | {"skills": ["./extra"]},
         add_plugin(market, "off", ["skills/a"], [], {"defaultEnabled": False}),
         {"name": "subset", "source": "./", "strict": False, "skills": ["./skills/chosen"]},
         add_plugin(market, "project", ["skills/a"]),
@@ -93,7 +94,9 @@ def test_codexs_plugins(make):
     ]
     write(market / ".agents/plugins/marketplace.json", {"name": "shop", "plugins": entries})
     for name, more in manifests.items():
-        write(market / name / ".codex-plugin/plugin.json", {"name": name, "version": "1.2.0"} | more)
+        write(
+            market / name / ".codex-plugin/plugin.json", {"name": name, "version": "1.2.0"} | more
+        )
         for path in ("skills/a", "x/b", "y/c"):
             add_skill(market / name / path)
     codex.run("codex", "plugin", "marketplace", "add", str(market))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router._documents import blank_comments
+from skill_router._examples import Row, save_examples
 from skill_router._hosts import HOSTS
 from skill_router._hosts import install as _install
 
@@ -309,6 +311,9 @@ def test_with_no_host_each_agent_that_is_found_is_offered(cli, home, write):
 def test_install_and_status_suggest_teaching(cli):
     assert "skill-router teach --with codex" in cli("install", "codex")
     assert "skill-router teach --with codex" in cli("status")
+    save_examples([Row("pdf-tools", "join these scans")])
+    assert "teach" not in cli("install", "codex")
+    assert re.search("examples +1 taught", cli("status"))
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
 from typesafe_client import InputError
 from typesafe_client.kit.files import read_text
+from typesafe_client.kit.nested import dig
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32
@@ -60,6 +61,7 @@ def parse_yaml(text: str) -> Any:
     """
     import yaml
 
+    value: Any
     anchors: dict[str | None, Any] = {}
     stack: list[tuple[Any, list[Any]]] = [(None, [])]  # each open collection's start, and items
     try:
@@ -98,13 +100,6 @@ def parse_yaml(text: str) -> Any:
 def blank_comments(text: str) -> str:
     """JSON with spaces in place of its comments."""
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " " * len(found[0]), text)
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """`value[key][key]...`, or None where the document has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def table(value: object) -> dict[str, Any]:
@@ -176,7 +171,7 @@ def _parse_toml(text: str) -> Any:
     return tomllib.loads(text)
 
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[str], Any]] = {
     "JSON": json.loads,
     "JSONC": _parse_jsonc,
     "JSON5": _parse_json5,

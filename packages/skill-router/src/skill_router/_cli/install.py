@@ -8,6 +8,7 @@ from typesafe_client import InputError
 from typesafe_client.kit.cli import example
 from typesafe_client.kit.redact import redact
 
+from .._examples import Examples
 from .._hosts import HOSTS, Host
 from .._hosts.install import Edit, hook_path, is_present, plan_install, plan_uninstall
 from .._settings import load_settings
@@ -30,7 +31,7 @@ def install(name: str | None, yes: bool, dry_run: bool) -> None:
         _install(HOSTS[name], dry_run)
     else:
         _offer_each(ask=not (yes or dry_run), dry_run=dry_run)
-    if not dry_run:
+    if not (dry_run or Examples().rows):
         click.echo(teach_advice(name))
 
 

@@ -1,13 +1,14 @@
 """`status` and `check`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from typesafe_client import NoJudgeError, SettingsError
+from typesafe_client import Client, NoJudgeError, SettingsError
 from typesafe_client.kit.cli import example, json_option, print_json, print_table
 from typesafe_client.kit.consent import unused_keys
 
+from .._examples import Examples
 from .._hosts import HOSTS
 from .._hosts.install import hook_state, is_present
 from .._judge import breaker
@@ -15,9 +16,6 @@ from .._ranker.model import find_model, has_extra
 from .._settings import load_settings, settings_path
 from .install import teach_advice
 from .options import roster_options, router_for
-
-if TYPE_CHECKING:
-    from typesafe_client import Client
 
 CHECK_SECONDS = 15
 
@@ -33,7 +31,7 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         client, no_judge = settings.judge(), None
     except (NoJudgeError, SettingsError) as error:
         client, no_judge = None, str(error)
-    fuse = breaker(client)
+    fuse, examples = breaker(client), Examples()
     report = {
         "mode": settings.mode,
         "sends": client is not None and settings.mode in ("auto", "on"),
@@ -42,6 +40,8 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         "unused_keys": unused_keys(client),
         "skills": len(roster.skills),
         "left_out": len(roster.left_out),
+        "examples": len(examples.rows),
+        "example_problems": examples.problems,
         "tier": "local" if find_model(settings.embedding_model, router.cache) else "base",
         "confidence": settings.confidence,
         "gate": settings.gate,
@@ -54,7 +54,8 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
         print_json(report)
     else:
         print_table(["", ""], _rows(report))
-        click.echo(teach_advice(host))
+        if not examples.rows:
+            click.echo(teach_advice(host))
 
 
 @click.command(epilog=example("skill-router check"))
@@ -75,7 +76,7 @@ def check(as_json: bool) -> None:
         click.echo(f"{about['backend']} at {about['base_url']} {key}")
 
 
-def _about(client: "Client | None") -> dict[str, str | None]:
+def _about(client: Client | None) -> dict[str, str | None]:
     endpoint = client.endpoint if client else None
     return {
         "backend": endpoint.backend.name if endpoint else None,
@@ -92,19 +93,19 @@ def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
     judge = "{backend}, {model} at {base_url}".format_map(report)
     waiting = ", until `skill-router index` is run" * (report["tier"] == "base" and has_extra())
     thresholds = "confidence {confidence:.2f}, gate {gate:.2f}, fits {fits:.2f}"
+    hooks = {name: state for name, state in report["hooks"].items() if is_present(HOSTS[name])}
     return [
         ("mode", f"{report['mode']}: {sends}"),
         ("backend", report["no_judge"] or judge),
         ("key", report["key_source"] or "none"),
         *(("", sentence) for sentence in report["unused_keys"]),
         ("roster", "{skills} skills, {left_out} left out".format_map(report)),
+        ("examples", f"{report['examples']:,} taught"),
+        *(("", problem) for problem in report["example_problems"]),
         ("ranker", f"{report['tier']} tier" + waiting),
         ("thresholds", thresholds.format_map(report)),
         ("breaker", f"{state}; failures in a row: {fuse['failures']}"),
-        *(
-            (f"{name} hook", state)
-            for name, state in report["hooks"].items()
-            if is_present(HOSTS[name])
-        ),
+        *((f"{name} hook", state) for name, state in hooks.items()),
+        *([] if hooks else [("hooks", "no agent was found")]),
         ("settings", report["settings"]),
     ]

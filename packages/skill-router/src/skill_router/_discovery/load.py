@@ -128,7 +128,10 @@ def _found(scope: Scope, hosts: Sequence[Rules], scan: Scan) -> Iterator[Found]:
 
 
 def _joined(parts: Iterable[Any]) -> Roster:
-    skills, left_out, by_path, twins = [], [], set(), {}
+    skills: list[Skill] = []
+    left_out: list[LeftOut] = []
+    by_path: set[str] = set()
+    twins: dict[str, str] = {}
     for more_skills, more_left_out, more_by_path, more_twins in parts:
         skills += map(Skill._make, more_skills)
         left_out += map(LeftOut._make, more_left_out)

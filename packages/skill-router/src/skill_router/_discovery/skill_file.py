@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from typesafe_client import InputError
+from typesafe_client.kit.nested import dig
 
-from .._documents import dig, parse_yaml, table, texts
+from .._documents import parse_yaml, table, texts
 from .._front_matter import read_bytes, split
 
 MAX_FRONT_MATTER_CHARS = 1 << 16

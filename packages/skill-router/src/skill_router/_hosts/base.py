@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from typesafe_client import InputError
 from typesafe_client.kit.files import decode
+from typesafe_client.kit.nested import dig
 
 from .._discovery import Found, ListedSkill, Scan, SkillFile
-from .._documents import Dialect, MalformedError, dig, text_of, texts
+from .._documents import Dialect, MalformedError, text_of, texts
 from .._models import Skill
 from .._settings import whole_path
 from .transcript import Event, read_events, replay

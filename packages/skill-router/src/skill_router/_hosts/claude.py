@@ -7,8 +7,10 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, ListedSkill, Scan, SkillFile
-from .._documents import dig, merged, message_text, table, text_of, texts
+from .._documents import merged, message_text, table, text_of, texts
 from .base import Host
 from .claude_plugins import commands, plugin_skills
 from .transcript import Event, Kind

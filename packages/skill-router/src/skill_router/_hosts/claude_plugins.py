@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from os.path import join, normpath
 from typing import Any, NamedTuple
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Layout, Scan, SkillFile, is_within
-from .._documents import dig, listed, table, text_of, texts
+from .._documents import listed, table, text_of, texts
 
 _MANIFEST = join(".claude-plugin", "plugin.json")
 _UNDESCRIBED = "it is a plugin's and has no description, so Claude Code does not list it"

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, ListedSkill, Scan, SkillFile
-from .._documents import dig, listed, message_text, table, text_of, texts
+from .._documents import listed, message_text, table, text_of, texts
 from .._settings import whole_path
 from .base import Host
 from .transcript import Event, Kind

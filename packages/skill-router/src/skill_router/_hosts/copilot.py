@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, ListedSkill, Scan
-from .._documents import dig, listed, table, text_of, texts
+from .._documents import listed, table, text_of, texts
 from .._settings import whole_path
 from .base import Host, Turn, powershell_command, sh_command
 from .claude_plugins import commands, marketplace_entry

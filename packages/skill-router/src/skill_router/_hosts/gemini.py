@@ -8,8 +8,10 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, Scan, is_within
-from .._documents import dig, listed, merged, text_of, texts
+from .._documents import listed, merged, text_of, texts
 from .._settings import whole_path
 from .base import WINDOWS, Host, powershell_command
 from .transcript import Event, Kind

@@ -11,9 +11,10 @@ from typing import Any
 
 from typesafe_client import InputError
 from typesafe_client.kit.hermes import hermes_home
+from typesafe_client.kit.nested import dig
 
 from .._discovery import Found, Layout, Scan, SkillFile
-from .._documents import dig, listed, message_text, table, text_of, texts
+from .._documents import listed, message_text, table, text_of, texts
 from .._settings import whole_path
 from .base import MAX_INPUT_BYTES, WINDOWS, Host, Turn, sh_command
 

@@ -8,9 +8,10 @@ from os.path import join
 from typing import Any
 
 from typesafe_client import InputError
+from typesafe_client.kit.nested import dig
 
 from .._discovery import Found, Layout, Scan, SkillFile, is_within
-from .._documents import dig, merged, table, text_of, texts
+from .._documents import merged, table, text_of, texts
 from .._settings import whole_path
 from .base import PluginHost
 

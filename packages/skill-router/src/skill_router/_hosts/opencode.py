@@ -6,8 +6,10 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, Scan
-from .._documents import dig, merged, texts
+from .._documents import merged, texts
 from .._settings import whole_path
 from .base import PluginHost
 

@@ -6,8 +6,10 @@ from fnmatch import fnmatchcase
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, ListedSkill, Scan, SkillFile
-from .._documents import dig, listed, text_of, texts
+from .._documents import listed, text_of, texts
 from .._settings import whole_path
 from .base import PluginHost, Turn
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from os.path import join
 from typing import Any
 
+from typesafe_client.kit.nested import dig
+
 from .._discovery import Found, Layout, Scan
-from .._documents import dig, listed, merged, text_of, texts
+from .._documents import listed, merged, text_of, texts
 from .._settings import whole_path
 from .base import Host, Turn
 from .gemini import extensions, is_distrusted, lower_union

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 from typesafe_client import InputError
 from typesafe_client.kit.files import read_text, write_whole
+from typesafe_client.kit.nested import dig
 
-from ..._documents import MAX_BYTES, Place, dig, listed, table
+from ..._documents import MAX_BYTES, Place, listed, table
 from ..base import Host, powershell_command, sh_command
 from .settings_file import SettingsFile
 
