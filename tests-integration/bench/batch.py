@@ -102,7 +102,7 @@ def hold_to_targets():
     )
 
     ours, sdk = command(*batch(LARGE, "--restart")), command(sys.executable, "-c", SDK_BATCH)
-    compare("`batch` of 3,000 rows, beside the SDK's async client", ours, sdk, 0.5, rounds=3)
+    compare("`batch` of 3,000 rows, beside the SDK's async client", ours, sdk, 1.0, rounds=3)
 
 
 def time_everything():

@@ -1,9 +1,7 @@
 """The chat backend against a real Ollama. The model is tiny: this proves the wire, not judgment."""
 
 import json
-import os
 import subprocess
-import time
 
 import pytest
 
@@ -13,21 +11,9 @@ URL = "http://127.0.0.1:11434"  # The sandbox has a network of its own.
 STATE = "I was charged twice. Please refund one of the charges."
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    ollama = os.environ["OLLAMA"]
-    modelfile = tmp_path_factory.mktemp("ollama") / "Modelfile"
-    modelfile.write_text(f"FROM {os.environ['MODEL_FOLDER']}\n")
-    with subprocess.Popen([ollama, "serve"]) as server:
-        try:
-            for _ in range(60):
-                if subprocess.run([ollama, "list"], capture_output=True).returncode == 0:
-                    break
-                time.sleep(0.5)
-            subprocess.run([ollama, "create", "tiny", "--file", modelfile], check=True)
-            yield Client(backend="chat", base_url=URL, model="tiny", timeout=120)
-        finally:
-            server.terminate()
+@pytest.fixture
+def client(ollama):
+    return Client(backend="chat", base_url=URL, model="tiny", timeout=120)
 
 
 def test_every_type_gets_probabilities_from_the_tokens(client):

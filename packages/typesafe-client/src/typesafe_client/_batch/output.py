@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
@@ -92,7 +93,8 @@ class Writer:
 
         def add(cells: Mapping[str, Any], result: Mapping[str, Any]) -> None:
             nonlocal is_first
-            text = to_json({**cells, **{names[field]: value for field, value in result.items()}})
+            ours = json.dumps({names[field]: value for field, value in result.items()})
+            text = f"{to_json(cells)[:-1]}, {ours[1:]}" if cells else ours  # as one object
             self._buffer.write(f"{'' if is_first else ','}\n{text}" if is_array else f"{text}\n")
             is_first = False
 
@@ -161,7 +163,7 @@ class OutputFile:
 
     def settle(self) -> None:
         """No write is under way, so from now on only the whole content is ours."""
-        self._progress.expect_output(self._hash.digest())
+        self._progress.expect_output(self._hash.digest(), self._hash.digest())
 
     def _open(self, path: str, flags: int) -> int:
         return os.open(path, flags, self._mode)

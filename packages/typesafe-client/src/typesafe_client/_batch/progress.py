@@ -90,10 +90,8 @@ class Progress:
     def is_answered(self, key: bytes | None) -> bool:
         return bool(self._execute("SELECT 1 FROM states WHERE key = ? AND ok", key))
 
-    def expect_output(self, *hashes: bytes) -> None:
-        with self._transaction() as db:
-            db.execute("DELETE FROM written")
-            db.executemany("INSERT INTO written VALUES (?)", zip(hashes))
+    def expect_output(self, either: bytes, other: bytes) -> None:
+        self._execute("REPLACE INTO written (rowid, hash) VALUES (1, ?), (2, ?)", either, other)
 
     def is_expected_output(self, digest: bytes) -> bool:
         return bool(self._execute("SELECT 1 FROM written WHERE hash = ?", digest))
