@@ -1,16 +1,29 @@
 """The mock and the client, held to references that we did not write."""
 
+import base64
+import email
 import json
 import socket
 import subprocess
 import time
 
+import PIL.Image
 import pytest
 import typesafe_sdk as sdk
 from jevcompat.spec import REQUIREMENTS
+from typesafe_sdk._schemas.models import SystemOneRequest
 
-from typesafe_client import AuthenticationError, Bool, Choice, Client, Score
-from typesafe_client.testing import MockServer
+from typesafe_client import (
+    AuthenticationError,
+    Bool,
+    Box,
+    Choice,
+    Client,
+    Image,
+    Score,
+    TransportError,
+)
+from typesafe_client.testing import Fault, MockServer
 
 
 @pytest.mark.parametrize("key", [None, "peer-key"])
@@ -44,6 +57,45 @@ def test_the_official_sdk_reads_the_mock():
         server.fail("401")
         with pytest.raises(sdk.TypeSafeAuthenticationError, match="scripted fault"):
             client.system_one("state", questions)
+
+
+def test_an_image_a_box_and_extras_make_the_same_request_and_answer_as_the_sdks():
+    photo = Image.from_pil(PIL.Image.new("RGB", (8, 8)))
+    extras = {"extra_headers": {"X-Team": "ours"}, "extra_body": {"user": "me"}, "timeout": 5}
+    edges = {"top": 0.2, "bottom": 0.66, "left": 0.19, "right": 0.68}
+    with MockServer() as server:
+        server.answer(dog=edges)
+        their_photo = sdk.Image(photo.data)
+        theirs = sdk.TypeSafeClient(api_key=server.key, base_url=server.url).system_one(
+            {"photo": their_photo},
+            {"dog": sdk.Box(instructions="The dog")},
+            assets={photo.reference: their_photo},
+            **extras,
+        )
+        ours = server.client().judge({"photo": photo}, {"dog": Box("The dog")}, **extras)
+    assert theirs.boxes["dog"].box.model_dump() == ours["dog"].to_json()["box"] == edges
+    assert theirs.raw_http_response.json() == ours.raw.json()
+
+    their_request, our_request = server.requests
+    assert their_request.headers["x-team"] == our_request.headers["x-team"]
+    assert their_request.json | {"assets": None} == our_request.json | {"assets": None}
+    # The SDK uploads an image as a part of a form. We use the other way that its schema allows.
+    head = f"Content-Type: {their_request.headers['content-type']}\n\n".encode()
+    uploaded = email.message_from_bytes(head + their_request.body).get_payload(1)
+    asset = SystemOneRequest.model_validate(our_request.json).assets[photo.reference]
+    assert base64.b64decode(asset.data_base64) == uploaded.get_payload(decode=True)
+    assert (asset.type, asset.format.value) == ("image", "png")
+
+
+def test_a_calls_own_timeout_ends_it_as_the_sdks_does():
+    with MockServer() as server:
+        server.fail(Fault(delay=60), times=None)
+        theirs = sdk.TypeSafeClient(api_key=server.key, base_url=server.url, timeout=60)
+        with pytest.raises(sdk.TypeSafeAPITimeoutError):
+            theirs.system_one("state", {"q": sdk.Noul(instructions="Is it?")}, timeout=0.2)
+        with pytest.raises(TransportError, match=r"no reply within 0\.2 s"):
+            server.client(timeout=60).judge("state", {"q": Bool("Is it?")}, timeout=0.2)
+        assert len(server.requests) == 3 + 3
 
 
 @pytest.fixture

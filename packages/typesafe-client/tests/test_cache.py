@@ -138,6 +138,26 @@ def test_usage_follows_a_long_ledger_as_it_grows_and_is_edited(typesafe, home, m
 def test_only_its_owner_can_read_a_new_cache_or_an_older_one(server, ask, tmp_path):
     path = tmp_path / "answers.db"
     for _ in range(2):
-        server.client(cache=Cache(path)).judge("state", ask)
+        with server.client(cache=Cache(path)) as client:
+            client.judge("state", ask)
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
         path.chmod(0o644)
+
+
+def test_many_threads_lose_no_answer(server, ask):
+    client, states = server.client(cache=True), [[n] for n in range(200)]
+    list(client.judge_batch(states, ask))
+    assert all(row.judgment.cached for row in client.judge_batch(states, ask))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it forks, and deletes an open file")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_cache_in_use_may_be_deleted_or_carried_into_a_child(server, ask, tmp_path):
+    client = server.client(cache=Cache(tmp_path / "answers.db"))
+    client.judge("first", ask)
+    (tmp_path / "answers.db").unlink()
+    assert [client.judge("first", ask).cached for _ in range(2)] == [False, True]
+    child = multiprocessing.get_context("fork").Process(target=client.judge, args=("child", ask))
+    child.start()
+    child.join()
+    assert client.judge("child", ask).cached

@@ -4,7 +4,15 @@ import sys
 import pytest
 import requests
 
-from typesafe_client import Client, RateLimitError, StatusError, TypeSafeError
+from typesafe_client import (
+    AnswerError,
+    Box,
+    Client,
+    Image,
+    RateLimitError,
+    StatusError,
+    TypeSafeError,
+)
 from typesafe_client.kit import schemas
 from typesafe_client.testing import FAULTS, MockServer
 
@@ -73,10 +81,20 @@ def test_the_command_serves_scripted_answers(questions):
 
 
 @pytest.mark.parametrize("script", [{"risky": 1.5}, {"kind": {"fix": -1}}])
-def test_a_scripted_answer_that_no_server_would_give_is_reported(server, questions, script):
+def test_a_scripted_answer_that_no_server_would_give_is_reported(server, questions, caplog, script):
     server.answer(**script)
-    with pytest.raises(StatusError, match="a scripted answer breaks the schema"):
+    with pytest.raises(AnswerError):
         server.client().judge("state", questions)
+    assert "no real server would give: answers." in caplog.text
+
+
+@pytest.mark.parametrize("backend", ["typesafe", "openrouter", "vercel"])
+def test_its_own_replies_and_our_output_fit_the_schemas(server, questions, png, backend):
+    judgment = server.client(backend).judge(Image(png), questions | {"dog": Box("the dog")})
+    for reply in (judgment.raw.json(), judgment.to_json()):
+        assert schemas.problem(reply, schemas.load("typesafe_client", "response")) is None
+        for answer in reply["answers"].values():
+            assert schemas.problem(answer, schemas.load("typesafe_client", "answer")) is None
 
 
 def test_it_refuses_half_an_emoji_as_a_strict_parser_does(server, ask):

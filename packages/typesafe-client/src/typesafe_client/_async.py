@@ -56,7 +56,7 @@ class AsyncClient:
         states: Iterable[State] | AsyncIterable[State],
         questions: Questions | type[Value],
         *,
-        concurrency: int = CONCURRENCY,
+        concurrency: int | None = None,
         rate: float | None = None,
         **options: Unpack[CallOptions],
     ) -> AsyncGenerator[BatchResult[Value], None]:
@@ -82,7 +82,7 @@ class AsyncClient:
         questions: Questions | type,
         *,
         column: str | Sequence[str] | None = None,
-        concurrency: int = CONCURRENCY,
+        concurrency: int | None = None,
         rate: float | None = None,
         **options: Unpack[CallOptions],
     ) -> Frame:

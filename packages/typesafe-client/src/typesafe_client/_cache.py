@@ -1,14 +1,17 @@
 """An SQLite cache of answers, one row for each question about each state."""
 
+import atexit
 import hashlib
 import json
 import logging
 import os
 import re
 import stat
+import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +29,7 @@ log = logging.getLogger("typesafe_client")
 
 VERSION = 1
 _BUSY_SECONDS = 5.0
+_MAX_CONNECTIONS = 8
 _PINNED = re.compile(r"(?:\d+\.\d+\.\d+|\d{8}|\d{4}-\d\d-\d\d)$")
 _TABLE = """CREATE TABLE IF NOT EXISTS answers (
     key BLOB NOT NULL UNIQUE, stored REAL NOT NULL, model TEXT NOT NULL, answer TEXT NOT NULL)"""
@@ -86,26 +90,79 @@ class Cache:
 
     @contextmanager
     def _open(self, seconds: float) -> Iterator["sqlite3.Connection"]:
-        """A connection for each use: one that is kept open is unsafe across `fork`."""
         import sqlite3  # Most calls use no cache.
 
-        path = Path(os.path.expanduser(self.path))
+        path, seconds = os.path.expanduser(self.path), min(seconds, _BUSY_SECONDS)
+        if not _turn.acquire(timeout=seconds):
+            raise _UnusableError
         try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(path, timeout=min(seconds, _BUSY_SECONDS))) as db:
-                db.execute("PRAGMA synchronous = OFF")
-                (version,) = db.execute("PRAGMA user_version").fetchone()
-                if version == 0:
-                    db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
-                elif version != VERSION:
-                    raise sqlite3.OperationalError(f"its format is version {version}")
-                if version == 0 or path.stat().st_mode & stat.S_IROTH:
-                    with suppress(PermissionError):  # It is someone else's.
-                        path.chmod(0o600)
-                yield db
+            # A file that was deleted or replaced meanwhile is another database.
+            db = _connections.get((path, _inode(path))) or _connect(path, seconds)
+            db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            yield db
         except (OSError, sqlite3.Error) as error:
             _warn_once(path, str(error))
             raise _UnusableError from None
+        finally:
+            _turn.release()
+
+
+# A process's threads take turns at one connection to each file. With one each, they would spend
+# most of their time asleep, waiting for SQLite's own lock.
+_turn = threading.Lock()
+_connections: dict[tuple[str, int | None], "sqlite3.Connection"] = {}
+
+
+def close_connections() -> None:
+    with _turn:
+        _close_all()
+
+
+def _close_all() -> None:
+    while _connections:
+        _connections.popitem()[1].close()
+
+
+def _before_fork() -> None:
+    """SQLite can't carry a connection into a child, and nor may the child find the lock taken."""
+    _turn.acquire()
+    _close_all()
+
+
+atexit.register(close_connections)
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_turn.release, after_in_child=_turn.release
+    )
+
+
+def _connect(path: str, seconds: float) -> "sqlite3.Connection":
+    import sqlite3
+
+    if len(_connections) >= _MAX_CONNECTIONS:
+        _close_all()
+    Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    db = sqlite3.connect(path, timeout=seconds, check_same_thread=False)
+    with ExitStack() as on_failure:
+        on_failure.callback(db.close)
+        db.execute("PRAGMA synchronous = OFF")
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version not in (0, VERSION):
+            raise sqlite3.OperationalError(f"its format is version {version}")
+        if version == 0 or os.stat(path).st_mode & stat.S_IROTH:
+            with suppress(PermissionError):  # It is someone else's.
+                os.chmod(path, 0o600)
+        if version == 0:
+            db.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
+        on_failure.pop_all()
+    return _connections.setdefault((path, _inode(path)), db)
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return None
 
 
 class _UnusableError(Exception):
@@ -113,7 +170,7 @@ class _UnusableError(Exception):
 
 
 @lru_cache
-def _warn_once(path: Path, cause: str) -> None:
+def _warn_once(path: str, cause: str) -> None:
     log.warning("not using the cache %s (if it is damaged, delete it): %s", path, cause)
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from ._answers import Judgment, Model, Value
 from ._backends import list_models
-from ._batch.workers import CONCURRENCY, BatchResult, judge_all
-from ._cache import Cache
+from ._batch.workers import BatchResult, concurrency_for, judge_all
+from ._cache import Cache, close_connections
 from ._config.endpoint import Endpoint, choose_endpoint
 from ._config.settings import Settings, load_settings
 from ._errors import InputError, SettingsError
@@ -136,7 +136,7 @@ class Client:
         states: Iterable[State],
         questions: Questions | type[Value],
         *,
-        concurrency: int = CONCURRENCY,
+        concurrency: int | None = None,
         rate: float | None = None,
         **options: Unpack[CallOptions],
     ) -> Generator[BatchResult[Value], None, None]:
@@ -147,12 +147,14 @@ class Client:
         Args:
             states: they are read only a little ahead of the results.
             questions: as for `judge`.
-            concurrency: how many requests may be under way at once.
+            concurrency: how many requests may be under way at once: by default 64, or 2 for a
+                chat model on this machine.
             rate: the most requests a second. By default it is found from the server's refusals.
             options: those of `prepare`.
         """
         prepared = self.prepare(questions, **options)
         self._ensure_ready(prepared.endpoint)
+        concurrency = concurrency_for(prepared.endpoint, concurrency)
         return judge_all(prepared.judge, states, concurrency=concurrency, rate=rate)
 
     def judge_frame(
@@ -161,7 +163,7 @@ class Client:
         questions: Questions | type,
         *,
         column: str | Sequence[str] | None = None,
-        concurrency: int = CONCURRENCY,
+        concurrency: int | None = None,
         rate: float | None = None,
         **options: Unpack[CallOptions],
     ) -> Frame:
@@ -176,6 +178,7 @@ class Client:
 
         prepared = self.prepare(questions, **options)
         self._ensure_ready(prepared.endpoint)
+        concurrency = concurrency_for(prepared.endpoint, concurrency)
         judged: Frame = judge_frame(
             prepared.judge, prepared.questions, frame, column, concurrency=concurrency, rate=rate
         )
@@ -228,6 +231,8 @@ class Client:
         """Close the idle connections. A caller's own session is left open."""
         if "_session" in vars(self):
             self._session.close()
+        if self._cache:
+            close_connections()
 
     @cached_property
     def _session(self) -> "Session":
