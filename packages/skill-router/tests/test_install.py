@@ -197,6 +197,15 @@ def test_an_older_install_is_replaced_and_its_neighbours_kept(cli, write):
     assert _install.hook_program() in our_hook("claude")["command"].replace("/", os.sep)
 
 
+@posix
+def test_geminis_command_from_version_0_1_is_replaced(cli, write):
+    old = {"type": "command", "command": "/old/skill-router-hook gemini 2>/dev/null || true"}
+    write(path_of("gemini"), {"hooks": {"BeforeAgent": [{"hooks": [old]}]}})
+    assert "skill-router install gemini" in cli("status", "--json")["hooks"]["gemini"]
+    cli("install", "gemini")
+    assert (len(entries("gemini")), "reply=$(" in our_hook("gemini")["command"]) == (1, True)
+
+
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 @pytest.mark.parametrize(
     ("host", "text", "why"),

@@ -34,9 +34,9 @@ class Qwen(Host):
 
     def find_skills(self, scan: Scan) -> Iterator[Found]:
         layers = [self.settings(scan, self.home(), "settings.json")]
-        trust = self.settings(scan, self.home(), "trustedFolders.json")
         asks = dig(layers[0], "security", "folderTrust", "enabled") is True
-        project = [] if asks and is_distrusted(scan.cwd, trust) else [scan.cwd]
+        trust = self.settings(scan, self.home(), "trustedFolders.json") if asks else {}
+        project = [] if is_distrusted(scan.cwd, trust) else [scan.cwd]
         layers += [self.settings(scan, folder, ".qwen", "settings.json") for folder in project]
         levels_off, enabled, disabled, off_by_default = (
             lower_union(layers, "skills", key)

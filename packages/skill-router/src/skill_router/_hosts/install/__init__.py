@@ -70,8 +70,8 @@ def hook_state(host: Host, timeout: float) -> str:
             return f"installed, but {switch}"
         if plan_install(host, timeout):
             return f"installed with another path or timeout: run `skill-router install {host.name}`"
-    except (InputError, OSError):
-        return "its settings can't be read"
+    except (InputError, OSError) as error:
+        return f"its settings can't be read: {error}"
     return "installed"
 
 

@@ -24,7 +24,7 @@ class SettingsFile:
         try:
             self.content = parse_document(self.before, str(path), dialect)
         except InputError as error:
-            raise InputError(f"{error}. Mend it and try again; nothing was changed") from None
+            raise InputError(f"{error}. Mend it and try again") from None
 
     def at(self, place: Place) -> Any:
         """The value at a place that exists."""
