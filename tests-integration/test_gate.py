@@ -41,6 +41,19 @@ def test_a_saved_key_serves_a_scheduler_that_has_no_variables(run, judge, backen
     assert judge.requests[-1].route == backend
 
 
+def test_a_tick_sends_where_the_client_does(run, user, judge):
+    user.env["TYPESAFE_CLIENT_HOME"] = str(user.folder)
+    tables = [f'[{name}]\nbase_url = "{judge.url}"\n' for name in ("typesafe", "openrouter")]
+    (user.folder / "config.toml").write_text("".join(tables))
+    run("typesafe", "login", "--backend", "openrouter", stdin=judge.key)
+    judge.key = None
+    run("typesafe", "judge", "a state", "--ask", "Is it so?", "--above", "0")
+    route = judge.requests.pop().route
+    run("cron-gate", "define", "job", "--file", "queue.md", "--question", "Is there work?")
+    assert [run(*JOB), run(*JOB)] == ["first_run\n", ""]
+    assert judge.requests[-1].route == route
+
+
 def limit(kind, most):
     return lambda: resource.setrlimit(kind, (most, most))
 

@@ -178,3 +178,13 @@ def test_an_unused_key_sends_nothing(call, monkeypatch):
     monkeypatch.setattr("socket.getaddrinfo", lambda *a, **k: pytest.fail("it went out"))
     call("define", name="job", question="Work?", sources=QUEUE)
     assert [call("check", name="job")["reason"] for _ in "12"] == ["first_run", "no_judge"]
+
+
+def test_a_projects_variable_does_not_redirect_the_server(call, gates, judge):
+    Path(".env").write_text(f"TYPESAFE_BASE_URL={judge.env['TYPESAFE_BASE_URL']}\n")
+    (warning,) = call("define", name="job", question="Work?", sources=QUEUE)["warnings"]
+    assert "TYPESAFE_BASE_URL" in warning
+    assert [call("check", name="job")["reason"] for _ in "12"] == ["first_run", "no_judge"]
+    assert judge.requests == []
+    # People source their own .env before a command.
+    assert [gates.check("job").reason for _ in "12"] == ["first_run", "judged_idle"]

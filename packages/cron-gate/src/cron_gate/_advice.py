@@ -59,7 +59,7 @@ def _on_the_judge(gate: Definition, seen: Observation, store: Store) -> Iterator
     from ._tick import judge, snapshot
 
     try:
-        judge.client_for(gate, store.home.settings).close()
+        judge.client_for(gate, store.home.settings, store.home.project)
     except TypeSafeError as error:
         yield f"the question has no judge, so every tick will wake: {error}"
     now = time.time()

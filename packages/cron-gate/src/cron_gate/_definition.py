@@ -1,9 +1,7 @@
 """A gate's definition, as read from its TOML file."""
 
-import math
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -110,6 +108,8 @@ def load(path: Path, *, known_good: str | None = None) -> Definition:
 
 def validate(content: Mapping[str, Any], where: str) -> None:
     """Raises GateError, which starts with `where`, if `content` is not a definition."""
+    import math
+
     from typesafe_client.kit import schemas
 
     if problem := schemas.problem(content, schemas.load("cron_gate", "gate")):
@@ -148,8 +148,11 @@ def _source(entry: Mapping[str, Any], gate: Mapping[str, Any]) -> Source:
     kind = kind_of(entry)
     shared = {name: gate[name] for name in KINDS[kind] if _reaches(name, entry, gate)}
     options = shared | dict(entry)
-    words = options.pop(kind)
-    target = words if isinstance(words, str) else shlex.join(words)
+    target = options.pop(kind)
+    if isinstance(target, list):
+        import shlex
+
+        target = shlex.join(target)
     for name in _LISTS:
         options[name] = (*_listed(shared.get(name, [])), *_listed(entry.get(name, [])))
     if "tail" in options:

@@ -134,7 +134,7 @@ class _Calls:
 
 
 def _store(name: str) -> Store:
-    return Store(Home(None), name)
+    return Store(Home(None, project=os.curdir), name)
 
 
 def _is_driven_by_model(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Users' patterns. A regular expression runs within a time limit, which `re` has no way to set."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +21,8 @@ _COUNT = re.compile(r"(\)?)\{(\d+)[,}]")
 @lru_cache(maxsize=256)
 def compiled(pattern: str) -> "regex.Pattern[str]":
     """Raises SourceError. `^` and `$` match at each line."""
+    import math
+
     import regex
 
     # Compiling has no time limit, and unrolls counted repeats, nested ones many times over.

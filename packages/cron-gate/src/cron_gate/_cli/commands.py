@@ -1,16 +1,15 @@
-"""The commands that people type. `check` and `run`, which schedulers start, are in `ticks`."""
+"""The commands that people type. Of `check` and `run`, only the help is here: see `ticks`."""
 
 from datetime import datetime
 from pathlib import Path
 
 import click
 
-from typesafe_client.kit.cli import Program, example
+from typesafe_client.kit.cli import Program, example, json_option
 
 from .. import __version__
 from .._errors import GateError
 from .._gates import Gates
-from . import ticks
 from .define import define
 from .install import install, uninstall
 from .reports import list_gates, log, report, show
@@ -30,8 +29,39 @@ def cli() -> None:
     """Skip scheduled agent runs that would do nothing."""
 
 
-for _name, _summary in ticks.SUMMARIES.items():
-    cli.add_command(click.Command(_name, help=_summary))  # For the list in --help.
+@cli.command(
+    epilog=example(
+        "cron-gate check triage; [ $? -eq 3 ] && exit",
+        "if my-agent; then cron-gate done triage; else cron-gate failed triage; fi",
+    )
+)
+@click.argument("name")
+@click.option("--dry-run", is_flag=True, help="Record nothing.")
+@click.option("--force", is_flag=True, help="Wake without asking.")
+@json_option
+def check(**options: object) -> None:
+    """Decide now: exit 0 to wake, 3 to skip.
+
+    A wake counts as a successful run, unless `failed` takes it back. Any trouble wakes, a mistake
+    in these arguments too.
+    """
+    raise click.UsageError("`check` must be the first word")
+
+
+@cli.command(
+    epilog=example("""cron-gate run triage -- sh -c 'my-agent "Look into: $CRON_GATE_NEW"'""")
+)
+@click.argument("name")
+@click.argument("command", nargs=-1, metavar="-- COMMAND...")
+@click.option("--force", is_flag=True, help="Run without asking.")
+@click.option("--ack-fd", metavar="N", help="Write a line to this descriptor once it has decided.")
+def run(**options: object) -> None:
+    """Run a job, unless the gate says to skip it.
+
+    Exits with the job's status, or silently with 0 on a skip. The job finds CRON_GATE_REASON,
+    CRON_GATE_CHANGED and CRON_GATE_NEW in its environment.
+    """
+    raise click.UsageError("`run` must be the first word")
 
 
 for _command in (define, list_gates, show, log, report, install, uninstall):

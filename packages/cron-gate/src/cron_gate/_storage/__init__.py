@@ -31,9 +31,12 @@ class Home:
 
     Args:
         folder: one folder for everything, or None for the user's own folders.
+        project: if an agent started this process, the folder that it works in. A variable that it
+            took from the files there may not say where a snapshot goes.
     """
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, project: str | None = None) -> None:
+        self.project = project
         config = folder or config_folder("cron-gate")
         self.settings = config / "config.toml"
         self.definitions = config / "gates"

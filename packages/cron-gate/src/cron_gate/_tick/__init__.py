@@ -22,6 +22,7 @@ from .._sources import Observation, observe
 from .._storage import Store
 from .._storage.state import Moment, State
 from . import record, rules
+from .record import Evidence
 
 MAX_CHANGES_NAMED = 50
 
@@ -50,14 +51,6 @@ class Tick(NamedTuple):
     decision: Decision
     gate: Definition | None = None  # if it could be read
     state: State | None = None  # as this tick left it, if it could be recorded
-
-
-class _Evidence(NamedTuple):
-    started: float  # by the monotonic clock
-    gate: Definition | None
-    seen: Observation
-    verdict: Decision | None  # `--force` or a fault, which leaves the rules nothing to decide
-    answer: Decision | None = None  # the judge's
 
 
 def take(store: Store, mode: Mode, job_lock: JobLock, *, force: bool = False) -> Tick:
@@ -91,14 +84,7 @@ def check(store: Store, mode: Mode, *, force: bool = False) -> Decision:
         job_lock.release()
 
 
-def failing_open(name: str, error: Exception, where: str = "") -> Decision:
-    """The wake that an error leads to."""
-    reason = next((r for kind, r in _REASONS.items() if isinstance(error, kind)), Reason.BUG)
-    detail = repr(error) if reason is Reason.BUG else str(error)
-    return Decision(name, reason, record.safe(f"{where}: {detail}" if where else detail))
-
-
-def _observe(store: Store, state: State, mode: Mode, force: bool) -> _Evidence:
+def _observe(store: Store, state: State, mode: Mode, force: bool) -> Evidence:
     started = time.monotonic()
     gate, seen, faults = None, Observation({}, {}), []
     try:
@@ -107,14 +93,14 @@ def _observe(store: Store, state: State, mode: Mode, force: bool) -> _Evidence:
         if state.owed and state.attempt:
             against.append(state.attempt.marks)
         seen = observe(gate, store, gate.sources, against=against, dry_run=mode is Mode.DRY_RUN)
-        faults = [failing_open(store.name, e, source.label) for source, e in seen.errors.items()]
+        faults = [_failing_open(store.name, e, source.label) for source, e in seen.errors.items()]
     except Exception as error:
-        faults = [failing_open(store.name, error)]
+        faults = [_failing_open(store.name, error)]
     verdict = Decision(store.name, Reason.FORCED) if force else next(iter(faults), None)
-    return _Evidence(started, gate, seen, verdict)
+    return Evidence(started, gate, seen, verdict)
 
 
-def _ask(store: Store, state: State, evidence: _Evidence) -> Decision | None:
+def _ask(store: Store, state: State, evidence: Evidence) -> Decision | None:
     """The judge's answer, or the fault that stands in for it; None if none is needed."""
     gate, seen = evidence.gate, evidence.seen
     if gate is None or gate.question is None or evidence.verdict is not None:
@@ -125,7 +111,7 @@ def _ask(store: Store, state: State, evidence: _Evidence) -> Decision | None:
         from . import judge, snapshot
 
         shown = snapshot.build(gate, seen, state, time.time())
-        return judge.ask(gate, shown, store.home.settings, deadline)
+        return judge.ask(gate, shown, store.home, deadline)
 
     try:
         if not rules.needs_judge(gate, state, _facts(seen, state, Moment.now())):
@@ -133,7 +119,7 @@ def _ask(store: Store, state: State, evidence: _Evidence) -> Decision | None:
         answer = deadline.run(ask)
         return answer._replace(detail=record.safe(answer.detail))
     except Exception as error:
-        return failing_open(store.name, error)
+        return _failing_open(store.name, error)
 
 
 def _facts(seen: Observation, state: State, now: Moment) -> rules.Facts:
@@ -149,10 +135,7 @@ def _facts(seen: Observation, state: State, now: Moment) -> rules.Facts:
     )
 
 
-def _decide(
-    store: Store, state: State, evidence: _Evidence, now: Moment
-) -> tuple[Decision, list[Source]]:
-    """The decision, and the sources that differ from the baseline."""
+def _decide(store: Store, state: State, evidence: Evidence, now: Moment) -> Decision:
     gate, seen, decision = evidence.gate, evidence.seen, evidence.verdict
     try:
         changes = seen.changes(state.marks)
@@ -163,10 +146,10 @@ def _decide(
             decision = rules.decide(gate, state, _facts(seen, state, now), answer)
         if decision.reason is Reason.DUE:
             due = seen.due(state.baseline, now.time)
-            return _naming(decision, {s: seen.readings[s].changes(None) for s in due} | changes), []
-        return _naming(decision, changes), list(changes)
+            changes = {source: seen.readings[source].changes(None) for source in due} | changes
+        return _naming(decision, changes)
     except Exception as error:
-        return failing_open(store.name, error), []
+        return _failing_open(store.name, error)
 
 
 def _naming(decision: Decision, changes: Mapping[Source, Sequence[str]]) -> Decision:
@@ -177,34 +160,27 @@ def _naming(decision: Decision, changes: Mapping[Source, Sequence[str]]) -> Deci
     return decision._replace(changed=tuple(names[:MAX_CHANGES_NAMED]))
 
 
-def _preview(store: Store, evidence: _Evidence) -> Decision:
+def _preview(store: Store, evidence: Evidence) -> Decision:
     try:
-        return _decide(store, store.load(), evidence, Moment.now())[0]
+        return _decide(store, store.load(), evidence, Moment.now())
     except StateError as error:
-        return failing_open(store.name, error)
+        return _failing_open(store.name, error)
 
 
-def _commit(store: Store, mode: Mode, job_lock: JobLock, evidence: _Evidence) -> tuple[Tick, State]:
+def _commit(store: Store, mode: Mode, job_lock: JobLock, evidence: Evidence) -> tuple[Tick, State]:
     """Decide and record under the state's lock. Also returns the state that was decided on."""
     overlap, alone, before = Decision(store.name, Reason.STILL_RUNNING), False, State()
     try:
         with store.locked():
             before, damage = store.load_or_set_aside()
             if damage:
-                evidence = evidence._replace(verdict=failing_open(store.name, damage))
+                evidence = evidence._replace(verdict=_failing_open(store.name, damage))
             before = before._replace(driver="model") if mode is Mode.MODEL else before.scheduled()
             alone, now = job_lock.acquire(), Moment.now()
-            if mode is Mode.RUN and not alone:
-                decision, changed = overlap, list[Source]()
-            else:
-                decision, changed = _decide(store, before, evidence, now)
+            overlaps = mode is Mode.RUN and not alone
+            decision = overlap if overlaps else _decide(store, before, evidence, now)
             decision, after = record.tick(
-                store,
-                record.Finding(evidence.gate, evidence.seen, changed, now, evidence.started),
-                before,
-                decision,
-                alone=alone,
-                on_trust=mode is not Mode.RUN,
+                store, evidence, before, decision, now, alone=alone, on_trust=mode is not Mode.RUN
             )
             if mode is not Mode.RUN or not decision.wake:
                 job_lock.release()  # before another tick can take it for a running job
@@ -218,7 +194,7 @@ def _commit(store: Store, mode: Mode, job_lock: JobLock, evidence: _Evidence) ->
             detail = record.safe(f"the tick can't be recorded: {error}")
             decision = Decision(store.name, Reason.UNWRITABLE, detail)
         else:
-            decision = failing_open(store.name, error)
+            decision = _failing_open(store.name, error)
         return Tick(decision, evidence.gate), before
 
 
@@ -232,3 +208,9 @@ def _what_is_new(gate: Definition, seen: Observation, state: State, *, masked: b
         return Deadline(gate.timeout).run(write)
     except Exception:  # The job can read its sources itself.
         return ""
+
+
+def _failing_open(name: str, error: Exception, where: str = "") -> Decision:
+    reason = next((r for kind, r in _REASONS.items() if isinstance(error, kind)), Reason.BUG)
+    detail = repr(error) if reason is Reason.BUG else str(error)
+    return Decision(name, reason, record.safe(f"{where}: {detail}" if where else detail))

@@ -20,6 +20,7 @@ from typesafe_client.kit.settings import one_of, read_settings, text
 
 from .._decision import Decision, Reason
 from .._definition import Definition
+from .._storage import Home
 from .snapshot import Snapshot
 
 _SETTINGS = {"backend": one_of("auto", *BACKEND_NAMES), "base_url": text, "model": text}
@@ -41,22 +42,22 @@ def judge_settings(gate: Definition, settings: Path) -> dict[str, str]:
     return shared | {name: value for name in _SETTINGS if (value := getattr(gate, name))}
 
 
-def client_for(gate: Definition, settings: Path) -> Client:
-    """The gate's judge. Raises NoJudgeError or SettingsError."""
+def client_for(gate: Definition, settings: Path, project: str | None = None) -> Client:
+    """The gate's judge; `project` is as for `Home`. Raises NoJudgeError or SettingsError."""
     chosen: dict[str, Any] = judge_settings(gate, settings)
-    return chosen_client("cron-gate", **chosen)
+    return chosen_client("cron-gate", **chosen, project=project)
 
 
-def ask(gate: Definition, snapshot: Snapshot, settings: Path, deadline: Deadline) -> Decision:
+def ask(gate: Definition, snapshot: Snapshot, home: Home, deadline: Deadline) -> Decision:
     """What the judge's answer alone would decide. If it can't be shown enough, it is not asked."""
     name = gate.name
     try:
-        with client_for(gate, settings) as client:
-            if snapshot.problems:
-                reason = Reason.UNSEEN_CHANGE if snapshot.unseen else Reason.UNREAD_SOURCE
-                return Decision(name, reason, snapshot.problems[0])
-            questions = {"useful": Bool(snapshot.question)}
-            answer = client.judge(snapshot.state, questions, deadline=deadline.remaining)["useful"]
+        client = client_for(gate, home.settings, home.project)
+        if snapshot.problems:
+            reason = Reason.UNSEEN_CHANGE if snapshot.unseen else Reason.UNREAD_SOURCE
+            return Decision(name, reason, snapshot.problems[0])
+        questions = {"useful": Bool(snapshot.question)}
+        answer = client.judge(snapshot.state, questions, deadline=deadline.remaining)["useful"]
     except TypeSafeError as error:
         reason = next(reason for kind, reason in _REASONS.items() if isinstance(error, kind))
         return Decision(name, reason, str(deadline.error() if reason is Reason.DEADLINE else error))

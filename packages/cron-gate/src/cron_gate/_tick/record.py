@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,14 +13,14 @@ from .._storage import Store
 from .._storage.state import Baseline, Mark, Marks, Moment, State
 
 
-class Finding(NamedTuple):
-    """What a tick found, as of `now`. `started` is by the monotonic clock."""
+class Evidence(NamedTuple):
+    """What a tick has gathered before it decides."""
 
+    started: float  # by the monotonic clock
     gate: Definition | None
     seen: Observation
-    changed: Sequence[Source]
-    now: Moment
-    started: float
+    verdict: Decision | None  # `--force` or a fault, which leaves the rules nothing to decide
+    answer: Decision | None = None  # the judge's
 
 
 def safe(text: str) -> str:
@@ -34,7 +34,14 @@ def safe(text: str) -> str:
 
 
 def tick(
-    store: Store, found: Finding, before: State, decision: Decision, *, alone: bool, on_trust: bool
+    store: Store,
+    found: Evidence,
+    before: State,
+    decision: Decision,
+    now: Moment,
+    *,
+    alone: bool,
+    on_trust: bool,
 ) -> tuple[Decision, State]:
     """Save and log a decision, with the state's lock held. Raises OSError.
 
@@ -46,7 +53,7 @@ def tick(
         The decision, which is a wake if a skip could not be logged, and the new state.
     """
     gate = found.gate
-    state = _after(found, before, decision, alone, on_trust)
+    state = _after(found, before, decision, now, alone, on_trust)
     store.save(state)
     entry = decision._replace(changed=tuple(map(safe, decision.changed))).to_json()
     entry["ms"] = round((time.monotonic() - found.started) * 1000)
@@ -58,7 +65,7 @@ def tick(
         if decision.reason.skips:
             detail = safe(f"the skip can't be logged: {error}")
             decision = decision._replace(reason=Reason.UNWRITABLE, detail=detail)
-            state = _after(found, before, decision, alone, on_trust)
+            state = _after(found, before, decision, now, alone, on_trust)
             store.save(state)
     if gate and alone:
         marks = [*state.every_mark(), *found.seen.marks().values()]
@@ -124,9 +131,13 @@ def failed(
             store.log("failed", woken.woken or state.ticks, {**facts, "detail": cause})
 
 
-def _after(found: Finding, state: State, decision: Decision, alone: bool, on_trust: bool) -> State:
-    gate, now, marks = found.gate, found.now, found.seen.marks()
-    changed = {source.id for source in found.changed}
+def _after(
+    found: Evidence, state: State, decision: Decision, now: Moment, alone: bool, on_trust: bool
+) -> State:
+    gate, marks = found.gate, found.seen.marks()
+    changed = (
+        {source.id for source in found.seen.changes(state.marks)} if decision.changed else set()
+    )
     state = state.counting(decision, changed, now)
     if gate:
         state = state._replace(valid_definition=gate.digest)
