@@ -8,6 +8,7 @@ It is JSON Lines. The first line gives the version, and the others are rows as `
 """
 
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -96,11 +97,11 @@ class Examples:
             raise InputError(self._unreadable)
         lines = []
         text = decode(self._data, str(self.path), limit=MAX_BYTES)
-        for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
             fields = _fields(line)
             if "version" not in fields or "text" in fields:
                 lines += [(number, line, _row(fields))] if line else []
-            elif fields["version"] != VERSION:
+            elif str(fields["version"]) != str(VERSION):
                 raise InputError(f"{self.path} is from a later release: upgrade skill-router")
         return lines
 

@@ -113,9 +113,9 @@ class Router:
         """
         if self.settings.mode == "off":
             return Decision(Reason.OFF)
-        if not text.strip():
-            return Decision(Reason.EMPTY)
         try:
+            if not text.strip():
+                return Decision(Reason.EMPTY)
             return self._route(text, Conversation(self._conversations, conversation), loaded)
         except OutOfTime:
             self._finish_elsewhere()
