@@ -14,7 +14,9 @@ ROWS, LIMIT = 900, 80
 
 
 def test_the_workers_stay_within_one_rate_limit_and_lose_no_row(user):
-    program = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL)[-1]
+    program = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL)[
+        -1
+    ]
     assert f"LIMIT, WORKERS = {LIMIT}," in program
     (user.folder / "judge.py").write_text(program)
     tickets = pd.DataFrame({"body": [f"ticket {n}" for n in range(ROWS)]})

@@ -17,7 +17,9 @@ README = (PACKAGE / "README.md").read_text("utf-8").replace("\\\n", "")
 
 def from_readme(verb):
     flags = re.search(r"`(--backend chat [^`]+)`", README)[1].replace("NAME", "tiny")
-    return shlex.split(re.search(rf"^\$ (typesafe {verb} .*)", README, re.MULTILINE)[1] + f" {flags}")
+    return shlex.split(
+        re.search(rf"^\$ (typesafe {verb} .*)", README, re.MULTILINE)[1] + f" {flags}"
+    )
 
 
 def test_a_spreadsheet_gives_a_threshold_and_the_other_rows_get_decisions(ollama, user):

@@ -2,6 +2,7 @@ import asyncio
 import itertools
 import pickle
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -87,6 +88,14 @@ def test_the_pace_settles_near_a_limit_and_rises_when_it_lifts(monkeypatch, limi
     assert len(accepted) >= 0.9 * 30 * limit
     assert refusals <= 0.25 * len(accepted)
     assert pacer.rate(clock.now + 5) > 5 * limit
+
+
+def test_a_rate_is_never_passed(server, ask):
+    started = time.monotonic()
+    assert all(row.judgment for row in server.client().judge_batch(["x"] * 10, ask, rate=50))
+    assert time.monotonic() - started >= 9 / 50
+    with pytest.raises(ts.InputError, match="rate"):
+        server.client().judge_batch(["x"], ask, rate=0)
 
 
 def test_async_calls_run_side_by_side_and_leave_the_loop_free(server, ask):

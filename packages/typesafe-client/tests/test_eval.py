@@ -169,3 +169,11 @@ def test_a_models_bare_word_counts_for_accuracy_alone(evaluate, served, monkeypa
     flags = ["--backend", "chat", "--base-url", served.url, "--model", "m", "--json"]
     ours = figures(evaluate(*flags), "spam")
     assert (ours["accuracy"], ours["calibration"], ours["thresholds"]) == (0.5, None, [])
+
+
+def test_a_chat_model_on_this_machine_is_sent_two_rows_at_a_time(evaluate, served, monkeypatch):
+    monkeypatch.setenv("TYPESAFE_CHAT_API_KEY", served.key)
+    served.latency = 0.02
+    write(["body", "spam"], [(f"row {n}", "yes") for n in range(10)])
+    assert evaluate("--backend", "chat", "--base-url", served.url, "--model", "m").exit_code == 0
+    assert len({request.port for request in served.requests}) <= 2

@@ -85,7 +85,8 @@ def test_a_table_reads_the_same_however_it_was_saved(content, column):
     ],
 )
 def test_one_column_reads_the_same_in_every_format(name, lines, end):
-    assert read(end.join(lines), name, "text") == [{"text": "a, b"}, {"text": " c, d "}]
+    column = None if name == "in.txt" else "text"
+    assert read(end.join(lines), name, column) == [{"text": "a, b"}, {"text": " c, d "}]
 
 
 @pytest.mark.parametrize(
@@ -225,6 +226,11 @@ def test_quotes_between_tabs_may_be_plain_text(name):
     assert [row["body"] for row in read(content, name, column="body")] == [*cells, 'a "b"']
 
 
+def test_a_mistyped_column_does_not_turn_a_table_into_plain_lines():
+    assert read(CLEAN, "in.txt", "txet") == ROWS
+    assert read("a, b\nc\n", "in.txt", "body") == [{"body": "a, b"}, {"body": "c"}]
+
+
 def test_a_file_that_is_saved_while_it_is_read_is_refused():
     Path("in.txt").write_text("a\nb\n")
     rows = iter(Table(Path("in.txt")))
@@ -259,6 +265,7 @@ def test_a_file_that_is_saved_while_it_is_read_is_refused():
         ("in.zip", zipped("in.csv"), "a zip archive"),
         ("in.docx", zipped("word/document.xml"), "a Word document"),
         ("in.xlsx", zipped("xl/torn"), "can't be read as an Excel workbook"),
+        ("in.bin", b"\x01\x02\n\x00\x03", "line 2.*no text file"),
         ("in.xml", "<a>\n</a>", "it is XML"),
     ],
     ids=lambda value: repr(value)[:30],

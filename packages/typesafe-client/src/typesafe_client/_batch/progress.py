@@ -112,7 +112,7 @@ class Progress:
         db.execute("CREATE INDEX by_hash ON rows (hash)")
         db.executemany(
             "INSERT INTO states SELECT ?, ok, result FROM rows WHERE hash IN (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET ok = 1, result = excluded.result WHERE excluded.ok",
+            " ON CONFLICT (key) DO UPDATE SET ok = 1, result = excluded.result WHERE excluded.ok",
             ((entry.key, *_old_hashes(entry.row.cells)) for entry in source.all_rows()),
         )
 

@@ -50,15 +50,20 @@ def split(
     # Spaces after a separator are part of the cell, unless the header has them too.
     parts = next((line for line in top if line.count(separator) + 1 >= width), "").split(separator)
     spaced = header_line != 0 and {part[:1] for part in parts[1:]} == {" "}
-    is_literal = separator == "\t" and has_even_tabs(islice(lines(), above, None))
+    is_literal = separator == "\t" and _has_even_tabs(islice(lines(), above, None))
     rest: Iterator[str] = islice(lines(), above, None)
     return _records(map(_requoted, rest) if is_literal else rest, separator, above, spaced)
 
 
-def has_even_tabs(lines: Iterable[str]) -> bool:
-    """Then each line is a row, whatever quotes it holds: many programs write tabs with none."""
-    counts = {line.count("\t") for line in lines if line.strip()}
-    return len(counts) == 1 and counts != {0}
+def looks_like_table(top: Sequence[str], columns: Sequence[str]) -> bool:
+    """Whether these first lines have a header with the column, or split into rows of one width."""
+    for separator in _SEPARATORS:
+        sample = _sample(top, separator)
+        if any(each.names(columns) for each in sample if each is sample[0] or each.width > 1):
+            return True
+        if len(sample) > 1 and {len(each.cells) for each in sample} == {max(2, sample[0].width)}:
+            return True
+    return False
 
 
 def named_rows(
@@ -150,9 +155,7 @@ def _separator(
 
     def fit(separator: str) -> tuple[bool, int, int]:
         """Best is one that shows the header, then the most rows of one width, then the widest."""
-        sample: list[Record] = []
-        with suppress(InputError):  # The wrong separator, or a cell that runs on past the sample.
-            sample.extend(_records(top, separator, 0, spaced=True))
+        sample = _sample(top, separator)
         header = next(filter(is_header, sample), None)
         widths = [len(record.cells) for record in sample]
         width = len(header.cells) if header else _usual(widths)
@@ -164,6 +167,13 @@ def _separator(
     # Under a first line of one cell, a comma is part of the text.
     first = _QUOTED.sub("", next(filter(str.strip, top), ""))
     return next((each for each in candidates if each in first), _NO_SEPARATOR), 1
+
+
+def _sample(top: Sequence[str], separator: str) -> list[Record]:
+    sample: list[Record] = []
+    with suppress(InputError):  # The wrong separator, or a cell that runs on past these lines.
+        sample.extend(_records(top, separator, 0, spaced=True))
+    return sample
 
 
 def _records(lines: Iterable[str], separator: str, above: int, spaced: bool) -> Iterator[Record]:
@@ -179,6 +189,11 @@ def _records(lines: Iterable[str], separator: str, above: int, spaced: bool) -> 
             f"line {start}: a quote is unclosed or misplaced ({error}); put the whole cell in "
             'quotes, and write each quote within it as ""'
         ) from None
+
+
+def _has_even_tabs(lines: Iterable[str]) -> bool:
+    """Then each line is a row, whatever quotes it holds: many programs write tabs with none."""
+    return len({line.count("\t") for line in lines if line.strip()}) == 1
 
 
 def _requoted(line: str) -> str:

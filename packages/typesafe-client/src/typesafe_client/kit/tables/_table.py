@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from ..._errors import InputError
-from ._grid import HEADER_WITHIN, Record, has_even_tabs, named_rows, split
+from ._grid import HEADER_WITHIN, Record, looks_like_table, named_rows, split
 from ._json import document_values, is_deeper, line_values
 from ._rows import Row
 from ._text import decoded, head, open_bytes, read_lines
@@ -93,6 +93,8 @@ class Table:
         only = self.columns[0] if self.columns else "text"
         if format == "lines":
             for number, line in enumerate(_lines(text), 1):
+                if "\0" in line:
+                    raise InputError(f"line {number}: holds a NUL byte, so this is no text file")
                 if line.strip():
                     yield Row(number, {only: line.rstrip("\r\n")})
         elif format in ("json", "jsonl"):
@@ -110,12 +112,8 @@ class Table:
         is_piped = self.path is None
         if (is_piped or self.columns) and re.match(r'\s*(\{\s*"|\[\s*[{"])', "".join(top)):
             return "json"
-        if self.header_line is not None or (self.columns and (is_piped or has_even_tabs(top))):
-            return "csv"
-        # Spreadsheets save a table as `.txt` too. A header with the column gives it away.
-        records = [Record(0, re.split(r'["\t,;|]', line)) for line in top if line.strip()]
-        headers = (each for place, each in enumerate(records) if not place or each.width > 1)
-        return "csv" if any(each.names(self.columns) for each in headers) else "lines"
+        is_table = self.columns and (is_piped or looks_like_table(top, self.columns))
+        return "csv" if is_table or self.header_line is not None else "lines"
 
     def _named(self, records: Iterator[Record]) -> Iterator[Row]:
         return named_rows(records, self.columns, self.header_line, self._note)
