@@ -9,6 +9,7 @@ from typesafe_client import (
     Bool,
     Choice,
     Client,
+    InputError,
     Score,
     ServerError,
     StatusError,
@@ -178,3 +179,14 @@ def test_a_refusal_that_a_milder_request_meets_too_teaches_nothing(server, ask):
         server.client("chat").judge("state", ask)
     server.client("chat").judge("state", ask)
     assert server.requests[-1].json["temperature"] == 0
+
+
+def test_complete_returns_free_text_and_only_from_a_chat_model(server, typesafe):
+    server.chat_with(str.upper)
+    server.fail(Fault(delay=0.05))
+    client = server.client("chat", ledger="writer", timeout=0.001, attempts=1)
+    assert client.complete("write this", deadline=60) == "WRITE THIS"
+    assert server.requests[0].json.keys() == {"model", "messages"}
+    assert "writer" in typesafe("usage").stdout
+    with pytest.raises(InputError, match="only the chat backend"):
+        server.client().complete("write this")

@@ -9,7 +9,7 @@ from typesafe_client._cli import main
 QUESTIONS = Path(__file__).parents[1] / "examples/questions.json"
 
 
-@pytest.mark.parametrize("command", [[], *([name] for name in main.commands)])
+@pytest.mark.parametrize("command", [[], *([name] for name in main.list_commands(None))])
 def test_every_command_has_an_example_and_a_version(typesafe, command):
     assert "Example:" in typesafe(*command, "--help").stdout
     assert typesafe(*command, "--version").stdout == f"typesafe {__version__}\n"

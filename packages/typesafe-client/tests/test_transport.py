@@ -264,3 +264,12 @@ def test_the_raw_reply_is_at_hand_without_the_key(server, ask):
     raw = client.judge("state", ask).raw
     assert (raw.status, raw.headers["x-echo"], raw.json()["novel"]) == (200, "[key]", "[key]")
     assert client.judge("state", ask).raw is None
+
+
+@pytest.mark.parametrize("fault", ["hang", Fault(drip=0.02)])
+def test_the_timeout_holds_for_a_server_that_answered_before(server, ask, fault):
+    client = server.client(attempts=1)
+    client.judge("state", ask)
+    server.fail(fault)
+    with pytest.raises(ts.TransportError, match=r"no reply within 0\.1 s"):
+        client.judge("state", ask, timeout=0.1)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from ._answers import Judgment, Model, Value
-from ._backends import list_models
+from ._backends import chat, list_models
 from ._batch.workers import BatchResult, concurrency_for, judge_all
 from ._cache import Cache, close_connections
 from ._config.endpoint import Endpoint, choose_endpoint
@@ -17,6 +17,7 @@ from ._http.retry import Call, Pace
 from ._prepared import PreparedQuestions
 from ._questions import Questions
 from ._state import State, to_json
+from ._usage import record
 from .kit.deadline import Deadline
 from .kit.keys import Key
 
@@ -214,6 +215,23 @@ class Client:
             ledger=self._ledger,
             extras=[headers, fields],
         )
+
+    def complete(self, prompt: str, *, deadline: float | None = None) -> str:
+        """The chat model's reply to `prompt`, as free text. Only the chat backend has one.
+
+        Args:
+            prompt: what the user says to it.
+            deadline: seconds for the whole call, all of which one attempt may take.
+        """
+        if self.endpoint.backend.wire_format != "chat":
+            raise InputError("only the chat backend writes text")
+        call = self._plain_call(deadline)
+        if deadline:
+            call = replace(call, settings=call.settings._replace(timeout=deadline))
+        text, usage = chat.complete(call, prompt)
+        if self._ledger:
+            record(self._ledger, self.endpoint.model, usage)
+        return text
 
     def models(self, *, deadline: float | None = None) -> list[Model]:
         """The judgment models that the key may use, within `deadline` seconds."""

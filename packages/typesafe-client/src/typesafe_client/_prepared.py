@@ -110,7 +110,7 @@ class PreparedQuestions(Generic[Value]):
         judgment = judge(self._start_call(limit, pacer), request)
         judgment = _usage.priced(judgment, request.state, self.endpoint.price)
         if self._ledger:
-            _usage.record(self._ledger, judgment)
+            _usage.record(self._ledger, judgment.model, judgment.usage)
         return judgment
 
 

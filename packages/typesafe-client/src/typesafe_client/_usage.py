@@ -57,12 +57,12 @@ def priced(judgment: Judgment, state: State, price: float | None) -> Judgment:
     return replace(judgment, usage=Usage(usage.input_tokens, usage.output_tokens, cost, True))
 
 
-def record(caller: str, judgment: Judgment) -> None:
+def record(caller: str, model: str, usage: Usage) -> None:
     """A ledger that can't be written costs no one their answer."""
     now = time.strftime("%Y-%m-%dT%H:%M:%S%z")
-    entry = {"version": VERSION, "time": now, "caller": caller, "model": judgment.model}
+    entry = {"version": VERSION, "time": now, "caller": caller, "model": model}
     try:
-        Journal(ledger_folder() / f"{now[:7]}.jsonl").append(entry | vars(judgment.usage))
+        Journal(ledger_folder() / f"{now[:7]}.jsonl").append(entry | vars(usage))
     except (OSError, SettingsError) as error:
         log.info("the call was not recorded: %s", error)
 

@@ -31,8 +31,14 @@ def judge(call: Call, request: Request) -> Judgment:
     chat = _Chat(call, request)
     names = list(request.questions)
     answers = _each(lambda name: answer_to(name, chat.answer), names)
-    usage = Usage(chat.tokens("prompt_tokens"), chat.tokens("completion_tokens"))
+    usage = _usage(chat.replies)
     return judgment(call, request, chat.replies[-1], dict(zip(names, answers, strict=True)), usage)
+
+
+def complete(call: Call, prompt: str) -> tuple[str, Usage]:
+    body = {"model": call.endpoint.model, "messages": [{"role": "user", "content": prompt}]}
+    reply = call.send(call.endpoint.backend.judge_path, body)
+    return str(dig(reply.body, "choices", 0, "message", "content") or ""), _usage([reply])
 
 
 class _Chat:
@@ -64,10 +70,6 @@ class _Chat:
         got = self._choose(instructions, criteria, most)
         by_level = dict(enumerate(got.probabilities))
         return ScoreAnswer(got.mean, by_level, got.score_confidence, real_probabilities=got.real)
-
-    def tokens(self, field: str) -> int | None:
-        counts = [count(dig(reply.body, "usage", field)) for reply in self.replies]
-        return None if None in counts else sum(filter(None, counts))
 
     def _choose(self, instructions: str, options: Sequence[object], most: int) -> Distribution:
         """Ask for one of the options. More than `most` are asked in groups, then their winners."""
@@ -109,6 +111,14 @@ class _Chat:
                 parts.append({"type": "text", "text": f"{reference} is this image:"})
                 parts.append({"type": "image_url", "image_url": {"url": image.to_url()}})
         return [*parts, {"type": "text", "text": prompt}] if parts else prompt
+
+
+def _usage(replies: Sequence[Reply]) -> Usage:
+    def total(field: str) -> int | None:
+        counts = [count(dig(reply.body, "usage", field)) for reply in replies]
+        return None if None in counts else sum(filter(None, counts))
+
+    return Usage(total("prompt_tokens"), total("completion_tokens"))
 
 
 def _each(work: Callable[[_In], _Out], items: Sequence[_In]) -> list[_Out]:

@@ -86,7 +86,8 @@ class Call:
 
     def _attempt(self, path: str, data: bytes | None, headers: Mapping[str, str]) -> Reply:
         sent = self.pacer.wait_turn() if self.pacer else time.monotonic()
-        response = self.session.exchange(path, data, headers, self.seconds)
+        strict = self.deadline is not None
+        response = self.session.exchange(path, data, headers, self.seconds, strict=strict)
         took = time.monotonic() - sent
         log.debug("%s%s: %d in %.3f s", self.endpoint.base_url, path, response.status, took)
         try:

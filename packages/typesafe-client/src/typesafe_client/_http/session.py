@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import requests
@@ -33,6 +33,7 @@ class Session:
         self._endpoint = endpoint
         self._callers = callers
         self._pid = os.getpid()
+        self._answers = False
         self._session = session = callers or requests.Session()
         self._prepared: dict[str, requests.PreparedRequest] = {}
         # Read once: requests would scan the environment on every call.
@@ -46,17 +47,31 @@ class Session:
         return Session, (self._endpoint, self._callers)
 
     def exchange(
-        self, path: str, body: bytes | None, headers: Mapping[str, str], seconds: float
+        self,
+        path: str,
+        body: bytes | None,
+        headers: Mapping[str, str],
+        seconds: float,
+        *,
+        strict: bool,
     ) -> Response:
-        """POST `body`, or GET. Raises TransportError when no whole reply has come in `seconds`."""
+        """POST `body`, or GET. Raises TransportError when no whole reply has come in `seconds`.
+
+        A socket's timeout covers neither a name look-up nor headers that come in drips. Waiting in
+        a second thread does, at up to twice the cost of a call. So that is done only if `strict`,
+        or if the server has yet to show that it answers.
+        """
         limit = Deadline(seconds)
+        exchange = partial(self._exchange, path, body, headers, limit)
         try:
-            # A socket's timeout covers neither a name look-up nor a reply that comes in drips.
-            return limit.run(lambda: self._exchange(self._request(path, body, headers), limit))
+            response = exchange() if self._answers and not strict else limit.run(exchange)
+            self._answers = True
+            return response
         except (DeadlineError, requests.Timeout, urllib3.exceptions.TimeoutError):
             why = f"no reply within {seconds:.3g} s"
         except (OSError, urllib3.exceptions.HTTPError) as error:
             why = self._endpoint.clean(str(_root_cause(error)))
+        self._answers = False
         # Raised out here, so that the original, which holds the request's headers, is not chained.
         raise TransportError(f"can't reach {self._endpoint.base_url}: {why}")
 
@@ -93,8 +108,11 @@ class Session:
         prepared.hooks["response"] = [*prepared.hooks["response"], _disarm_redirect]
         return prepared
 
-    def _exchange(self, request: requests.PreparedRequest, limit: Deadline) -> Response:
-        options: dict[str, Any] = {**self._options, "timeout": limit.seconds}
+    def _exchange(
+        self, path: str, body: bytes | None, headers: Mapping[str, str], limit: Deadline
+    ) -> Response:
+        request = self._request(path, body, headers)
+        options: dict[str, Any] = {**self._options, "timeout": urllib3.Timeout(total=limit.seconds)}
         if not self._callers:
             # Straight to the adapter: a session would only add cookies and redirects.
             sent = _connections(self._endpoint.base_url, os.getpid()).send(request, **options)

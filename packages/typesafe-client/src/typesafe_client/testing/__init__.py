@@ -1,7 +1,7 @@
 """A mock judgment server on loopback, for our tests and yours.
 
 It checks the formats of requests and replies, and its answers are made up. Use the `typesafe_mock`
-pytest fixture, run `python -m typesafe_client.testing`, or:
+pytest fixture, run `typesafe mock`, or:
 
     with MockServer() as server:
         server.answer(risky=0.82, kind="fix", size=1)
