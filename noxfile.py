@@ -35,7 +35,7 @@ def lint(session):
 def types(session):
     """Strict mypy, on each package's source."""
     stubs = [f"types-{name}" for name in STUBS]
-    install(session, PACKAGES, MYPY, "pytest", *stubs, extras="[mcp,local,xlsx,frames]")
+    install(session, PACKAGES, MYPY, "pytest", *stubs, extras="[mcp,local,xlsx]")
     for package in PACKAGES:
         with session.chdir(f"packages/{package}"):
             session.run("mypy")
@@ -93,8 +93,8 @@ def oldest_client(session, package):
 
 @nox.session(default=False)
 def peers(session):
-    """The mock and the client against jevcompat and the official SDK. Linux."""
-    install(session, [CLIENT], "pytest", "jevcompat==0.1.1", SDK)
+    """The mock and the client against jevcompat and the official SDKs. Linux."""
+    install(session, [CLIENT], "pytest", "jevcompat==0.1.1", SDK, "openai==3.77.0", "pillow")
     sandboxed(session, "pytest", "tests-integration/peers")
 
 
@@ -120,7 +120,7 @@ def ollama(session):
 @nox.session(default=False)
 def distributed(session):
     """One batch over Dask workers, within one rate limit. Linux."""
-    install(session, [CLIENT], "pytest", "dask[dataframe,distributed]>=2025.1", extras="[frames]")
+    install(session, [CLIENT], "pytest", "dask[dataframe,distributed]>=2025.1")
     sandboxed(session, "pytest", "tests-integration/distributed")
 
 
@@ -186,7 +186,7 @@ def bench_router(session):
 @nox.session(default=False)
 def bench_client(session):
     """The client beside the official SDK. Linux."""
-    install(session, [CLIENT], SDK, "pandas", "polars", extras="[mcp,xlsx,frames]")
+    install(session, [CLIENT], SDK, "pandas", "polars", extras="[mcp,xlsx]")
     for name in ("client", "batch"):
         sandboxed(session, "python", f"tests-integration/bench/{name}.py")
 
