@@ -10,7 +10,8 @@ def ollama(tmp_path_factory):
     """A running Ollama, on its usual port, with one model: "tiny"."""
     program = os.environ["OLLAMA"]
     modelfile = tmp_path_factory.mktemp("ollama") / "Modelfile"
-    modelfile.write_text(f"FROM {os.environ['MODEL_FOLDER']}\n")
+    # On a busy machine, threads that spin while they wait for each other make it crawl.
+    modelfile.write_text(f"FROM {os.environ['MODEL_FOLDER']}\nPARAMETER num_thread 1\n")
     with subprocess.Popen([program, "serve"]) as server:
         try:
             for _ in range(60):

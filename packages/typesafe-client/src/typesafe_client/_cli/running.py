@@ -122,11 +122,11 @@ def problems(tally: Tally) -> str:
 def _bar(tally: Tally, summary: Callable[[], str]) -> Any:
     from rich.live import Live
     from rich.progress_bar import ProgressBar
-    from rich.table import Table
+    from rich.table import Column, Table
 
     def draw() -> Table:
-        line = Table.grid(padding=1)
-        line.add_row(ProgressBar(tally.rows, tally.rows - tally.left, width=20), summary())
+        line = Table.grid(Column(width=10), Column(no_wrap=True), padding=(0, 1))
+        line.add_row(ProgressBar(tally.rows, tally.rows - tally.left), summary())
         return line
 
     err = console(stderr=True)

@@ -23,6 +23,10 @@ _UNREAD_ENDINGS = {".xml": "XML", ".html": "HTML", ".htm": "HTML", ".yaml": "YAM
 _WORKBOOK = re.compile(rb"(?s)PK\x03\x04.*xl/")
 
 
+def _ignore(sentence: str) -> None:
+    """Tell no one."""
+
+
 @dataclass
 class Table:
     """The rows of a file that are not empty. Iterate over it to read them, in little memory.
@@ -47,7 +51,7 @@ class Table:
     encoding: str | None = None
     header_line: int | None = None
     sheet: str | None = None
-    note: Callable[[str], None] = lambda sentence: None
+    note: Callable[[str], None] = _ignore
     # Known once reading has begun: whether it is a workbook, or text as Excel saves it.
     is_from_excel: bool = field(default=False, init=False)
 
