@@ -107,6 +107,34 @@ def test_a_log_whose_last_lines_cannot_be_found_wakes_once(settled):
     assert check().reason == "unchanged"
 
 
+def test_a_file_that_has_the_old_logs_inode_is_not_taken_for_it(settled):
+    check = settled({"log": LOG})
+    LOG.rename("notes.txt").write_text("private words, and more of them\n")
+    LOG.touch()
+    assert new(check()) == []
+
+
+@pytest.mark.parametrize(("name", "lines"), [("app-old.log", ["ERROR"]), ("../away.log", [])])
+def test_a_log_that_was_empty_at_the_last_tick_loses_no_line(settled, name, lines):
+    LOG.write_text("")
+    check = settled({"log": LOG})
+    write("ERROR\n")
+    LOG.rename(name)
+    LOG.touch()
+    decision = check()
+    assert (decision.reason, new(decision)) == ("changed", lines)
+
+
+@pytest.mark.parametrize("kind", ["log", "file"])
+def test_utf_16_wakes_and_says_why_since_match_would_find_nothing(settled, kind):
+    check = settled({kind: LOG, "match": "FATAL"})
+    with LOG.open("ab") as file:
+        file.write("FATAL\n".encode("utf-16"))
+    decision = check()
+    assert decision.wake
+    assert "save it as UTF-8" in decision.new + decision.detail
+
+
 def test_another_programs_log_beside_it_is_not_read(settled):
     check = settled({"log": LOG})
     for name in ("app-2.log", "app.log.lock", "app.login"):

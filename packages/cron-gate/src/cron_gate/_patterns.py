@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from ._errors import SourceError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 SECONDS = 1.0
 MAX_REPEATS = 100_000
 
+_SLOW_LINE = 0.05  # seconds
 _COUNT = re.compile(r"(\)?)\{(\d+)[,}]")
 
 
@@ -59,8 +61,11 @@ def matching(patterns: Sequence[str], lines: Sequence[str]) -> set[int]:
     indexes = set()
     for pattern in patterns:
         with _in_time(pattern) as finder:
-            search = finder.search
-            indexes |= {n for n, line in enumerate(lines) if search(line, timeout=SECONDS)}
+            search, end = finder.search, monotonic() + SECONDS
+            for index, line in enumerate(lines):
+                # Once the time is up, only a line that is itself slow ends the search.
+                if search(line, timeout=max(end - monotonic(), _SLOW_LINE)):
+                    indexes.add(index)
     return indexes
 
 

@@ -16,10 +16,10 @@ FAULTS_TO_FLAG = 3
 CHANGES_TO_FLAG = 5
 
 _CURES = {
-    "pending": "The job does not empty it",
+    "pending": "Check that the job empties it",
     "log": "Keep only the lines that matter, with match or drop",
     "git": "If the job makes these commits, mark it as written by the job",
-    "changed": "Mask or ignore what is volatile, or set gitignore",
+    "changed": "Ignore what is volatile, or set gitignore. If it is a queue, watch it as pending",
 }
 _USUAL_CURE = "Mask or drop what is volatile. If it is a queue, watch it as pending"
 

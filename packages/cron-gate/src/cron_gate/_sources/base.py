@@ -66,6 +66,8 @@ class Excerpt(NamedTuple):
     @classmethod
     def of(cls, source: Source, raw: Sequence[str]) -> "Excerpt":
         """The lines that pass the source's `match` and `drop`, less its masks. All are new."""
+        if (source.match or source.due) and any("\0" in line for line in raw):
+            raise SourceError("it is not UTF-8 text, so it can't be searched: save it as UTF-8")
         places = range(len(raw)) if not source.match else _patterns.matching(source.match, raw)
         kept = sorted(set(places) - _patterns.matching(source.drop, raw))
         texts = [raw[place] for place in kept]

@@ -7,7 +7,7 @@ A file is known by that hash and not by its name, so it can be renamed, copied o
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
@@ -66,7 +66,8 @@ class Log:
         self._context = context
         self._live = _survey(context.path_of(source), whole_lines=True)
         self._folder, name = os.path.split(self._live.path)
-        self._rotated = self._siblings(re.escape(name) + f"(?:{_ROTATED})")
+        is_rotated = re.compile(f"{re.escape(name)}(?:{_ROTATED})").fullmatch
+        self._rotated = self._siblings(lambda entry: is_rotated(entry.name))
         self._excerpts: dict[str | None, Excerpt] = {}
         positions = [file.position for file in (self._live, *self._rotated)]
         self.mark: Mark = {"digest": digest_of(positions), "positions": positions}
@@ -87,16 +88,25 @@ class Log:
             self._excerpts[since] = self._added(old)
         return self._excerpts[since]
 
-    def _siblings(self, pattern: str, *, inode: int | None = None) -> list[_File]:
-        """The files beside the log that have such a name, and that inode if any, oldest first."""
+    def _siblings(self, is_wanted: Callable[[os.DirEntry[str]], object]) -> list[_File]:
+        """Some of the files beside the log, oldest first."""
         files = []
-        with suppress(OSError):  # The folder may let us in, but not be listed.
-            for name in filter(re.compile(pattern).fullmatch, os.listdir(self._folder)):
-                path = os.path.join(self._folder, name)
+        with suppress(OSError), os.scandir(self._folder) as entries:  # It may not be listable.
+            for entry in entries:
                 with suppress(OSError, SourceError):
-                    if not os.path.islink(path) and inode in (None, os.stat(path).st_ino):
-                        files.append(_survey(path))
+                    if is_wanted(entry) and not entry.is_symlink():
+                        files.append(_survey(entry.path))
         return sorted(files, key=lambda file: file.position.modified)
+
+    def _is_renamed(self, entry: os.DirEntry[str], old: _Position) -> bool:
+        """Whether a file is the log that was. An inode alone may have gone to any other file."""
+        if entry.inode() != old.inode:
+            return False
+        if not old.offset:
+            stem, suffix = os.path.splitext(os.path.basename(self._live.path))
+            return entry.name.startswith(stem) and entry.name.endswith(suffix or ".log")
+        with open_regular(entry.path) as file:
+            return _hash(file, old.offset) == old.hash
 
     def _added(self, old: Mark | None) -> Excerpt:
         from typesafe_client.kit.redact import is_secret_file
@@ -133,14 +143,14 @@ class Log:
             with _open(each.path) as file:
                 end = each.position.offset if each.position.hash else file.seek(0, os.SEEK_END)
                 yield from _blocks(file, start, end)
-        if positions[0] in unclaimed and positions[0].offset:
+        if positions[0] in unclaimed:
             raise SourceError("it was cut or replaced, and its last lines were not found")
 
     def _spans(self, positions: list[_Position]) -> tuple[list[tuple[_File, int]], list[_Position]]:
         """Each file and where its new lines start, oldest first, and the positions left over."""
-        files, inode = [*self._rotated, self._live], positions[0].inode
-        if all(file.position.inode != inode for file in files):
-            files[-1:-1] = self._siblings("(?s).*", inode=inode)  # Renamed, but not as logs are.
+        files, last = [*self._rotated, self._live], positions[0]
+        if all(file.position.inode != last.inode for file in files):
+            files[-1:-1] = self._siblings(lambda entry: self._is_renamed(entry, last))
         spans, unclaimed = [], [*positions]
         for each in files:
             same = next((old for old in unclaimed if old[:3] == each.position[:3]), None)
@@ -151,11 +161,13 @@ class Log:
                 fits = [
                     old for old in unclaimed if old.hash and _hash(file, old.offset) == old.hash
                 ]
+            if each is self._live:  # An empty file fits any other, so only its inode can tell.
+                fits = [old for old in fits if old.offset or old.inode == each.position.inode]
             old = max(fits, key=lambda p: (p.offset, p.inode == each.position.inode), default=None)
             if old:
                 unclaimed.remove(old)
             # An unknown file that was last written before the mark can hold nothing new.
-            if old or each is self._live or each.position.modified >= positions[0].modified:
+            if old or each is self._live or each.position.modified >= last.modified:
                 spans.append((each, old.offset if old else 0))
         return spans, unclaimed
 

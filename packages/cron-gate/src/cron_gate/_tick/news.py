@@ -45,13 +45,14 @@ def _section(
     label = gate.locate(source) if source.kind in ON_DISK else redact(source.label)
     notes = [excerpt.note, f"{excerpt.removed} removed" * bool(excerpt.removed), excerpt.gap]
     lines = last_lines(lines, MAX_CHARS + 1)
-    if excerpt.is_key_file or any("\0" in line.text for line in lines):
+    readable = [line for line in lines if "\0" not in line.text]
+    if excerpt.is_key_file or (excerpt.is_document and readable != lines):
         texts = []
     elif masked and not excerpt.is_paths:
-        texts = sendable(source, excerpt, lines)
+        texts = sendable(source, excerpt, readable)
     else:
         texts = [
-            printable(excerpt.raw[line.place][-MAX_CHARS:]).replace("\0", "") for line in lines
+            printable(excerpt.raw[line.place][-MAX_CHARS:]).replace("\0", "") for line in readable
         ]
     said = "; ".join(filter(None, notes))
     return f"=== {one_line(label)[:500]}{f' ({said})' if said else ''}", unforged("\n".join(texts))
