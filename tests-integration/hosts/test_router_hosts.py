@@ -111,22 +111,16 @@ def test_openclaw_starts_after_the_hook_has_come_and_gone(make):
     assert "skill-router" not in openclaw.run("openclaw", "config", "validate")
 
 
-def test_claude_is_routed_to_a_bundled_skill_once_it_has_listed_them(make):
-    claude = make(Claude)
-    claude.run("skill-router", "install", "claude")
-    claude.ask("hello")
-    claude.ask_again("use security-review on the pending changes")
-    [hint] = hints(claude)
-    assert 'the Skill tool with "security-review"' in hint
-
-
-def test_copilot_is_routed_to_a_bundled_skill_once_it_has_listed_them(make):
-    copilot = make(Copilot)
-    copilot.run("skill-router", "install", "copilot")
-    copilot.ask("hello")
-    copilot.ask_again("use github-pr-media to put this screenshot in the pull request")
-    [hint] = hints(copilot)
-    assert 'the skill tool with "github-pr-media"' in hint
+@pytest.mark.parametrize(
+    ("kind", "name"), [(Claude, "security-review"), (Copilot, "github-pr-media")]
+)
+def test_a_built_in_skill_is_hinted_once_the_host_has_listed_it(make, kind, name):
+    agent = make(kind)
+    agent.run("skill-router", "install", agent.name)
+    agent.ask("hello")
+    agent.ask_again(f"use {name} on this pull request")
+    [hint] = hints(agent)
+    assert f'kill tool with "{name}"' in hint
 
 
 def test_the_judges_choice_reaches_the_model(make, judge):

@@ -525,10 +525,13 @@ class TestOpenClaw:
         assert bool(found("openclaw")) is is_in
         assert b"planted" not in (home / "router/cache.sqlite3").read_bytes()
 
-    def test_each_agent_has_its_workspace_and_its_allowlist(self, home, project, add_skill, write):
+    @pytest.mark.parametrize(
+        "agents",
+        [{"entries": {"docs": {"skills": ["c"]}}}, {"list": [{"id": "docs", "skills": ["c"]}]}],
+    )
+    def test_each_agent_has_its_workspace_and_its_allowlist(self, home, add_skill, write, agents):
         for place in (".openclaw/workspace/skills/a", "project/skills/b", "project/skills/c"):
             add_skill(home / place)
-        agents = {"entries": {"main": {}, "docs": {"skills": ["c"]}}}
         write(home / ".openclaw/openclaw.json", {"agents": agents})
         assert list(found("openclaw")) == ["a"]
         assert list(found("openclaw", platform="docs")) == ["c"]

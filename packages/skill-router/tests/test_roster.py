@@ -174,14 +174,16 @@ def test_projects_share_what_their_rosters_have_in_common(home, add_skill):
     assert (sizes[-1] - sizes[0]) / 20 < 6000
 
 
-def test_a_skill_that_is_installed_twice_counts_once(skills, home, add_skill):
+def test_a_skill_that_is_installed_twice_counts_once(skills, home, add_skill, write):
     shutil.copytree(skills / "pdf-tools", skills / "pdf-tools-copy")
     add_skill(skills / "alike-1", "Does a thing.")
     add_skill(skills / "alike-2", "Does a thing.")
+    for name in ("a", "b"):
+        write(home / f".claude/commands/{name}.md", f"You are an expert.\n\nDo {name}.")
     router = Router(host="claude")
     roster = router.roster()
     assert roster.twins == {"pdf-tools-copy": "pdf-tools"}
-    assert (len(roster.skills), len(roster.distinct)) == (8, 7)
+    assert (len(roster.skills), len(roster.distinct)) == (10, 9)
     assert roster.names_of(["pdf-tools-copy"]) == {"pdf-tools"}
     assert router.route("merge these two PDF files").skill == "pdf-tools"
 

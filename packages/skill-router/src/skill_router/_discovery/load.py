@@ -14,7 +14,6 @@ from .._cache import Cache
 from .._models import Skill
 from .roster import Found, LeftOut, ListedSkill, Roster, choose, held_to
 from .scan import Layout, Scan
-from .skill_file import unusable
 from .watch import Watch
 
 _NOTHING = Roster([], [], [], {})
@@ -91,7 +90,7 @@ def _scanned(
     from hashlib import blake2b
 
     scan = Scan(scope.cwd, scope.platform, cache, deadline)
-    parts = choose(list(_found(scope, hosts, scan)), scope.exclude)
+    parts = choose(_found(scope, hosts, scan), scope.exclude)
     # First, as these explain the most.
     parts = {"": _NOTHING._replace(left_out=[*map(LeftOut._make, scan.ignored.items())]), **parts}
     *facts, stamps = scan.watch
@@ -114,15 +113,13 @@ def _found(scope: Scope, hosts: Sequence[Rules], scan: Scan) -> Iterator[Found]:
             # To guess would bring back the skills that the user has switched off.
             scan.ignored[host.home()] = f"{error}. Until it is mended, {host.title} has no skills"
             continue
-        # One host's switch does not hide another host's skill.
-        yield from (
-            everything if len(hosts) == 1 else (f._replace(shadows=False) for f in everything)
-        )
+        if len(hosts) > 1:  # One host's switch does not hide another host's skill.
+            everything = [found._replace(shadows=False) for found in everything]
+        yield from everything
     for folder in scope.folders:
-        files = scan.skill_files(folder, Layout.DEEP, within=scope.within)
-        for file in (
-            files if scan.exists(folder) else [unusable(folder, "", "there is no such folder")]
-        ):
+        if not scan.exists(folder):
+            scan.ignored[folder] = "there is no such folder"
+        for file in scan.skill_files(folder, Layout.DEEP, within=scope.within):
             why = file.problem or file.first_quirk(["unclosed"])
             yield Found(file, file.name, why, shadows=not why, by_path=True)
 

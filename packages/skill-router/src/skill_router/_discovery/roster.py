@@ -91,7 +91,7 @@ def choose(everything: Iterable[Found], exclude: Sequence[str]) -> dict[str, Ros
     parts: dict[str, Any] = defaultdict(lambda: Roster([], [], [], {}))
     refused: dict[str, tuple[str, str]] = {}
     holders: dict[str, str] = {}  # the path that has each name
-    originals: dict[tuple[str, str], str] = {}
+    originals: dict[object, str] = {}
     taken: set[str] = set()
     for file, name, why, shadows, by_path in everything:
         if file.path in taken:
@@ -110,8 +110,7 @@ def choose(everything: Iterable[Found], exclude: Sequence[str]) -> dict[str, Ros
         part.skills.append(Skill(name, file.description, file.tags, file.path, file.stamp))
         if by_path:
             part.by_path.append(name)
-        first = originals.setdefault((file.name, file.description), name)
-        if first != name and file.description:
+        if (first := originals.setdefault(_identity(file), name)) != name:
             part.twins[name] = first
     for path, (root, why) in refused.items():
         if path not in taken:
@@ -134,6 +133,12 @@ def held_to(roster: Roster, listing: Iterable[ListedSkill], exclude: Sequence[st
             kept[name] = Skill(name, about, (), path, stamp)
     twins = {copy: first for copy, first in roster.twins.items() if first in kept}
     return Roster(sorted(kept.values()), [*roster.left_out, *unlisted], roster.by_path, twins)
+
+
+def _identity(file: SkillFile) -> object:
+    """What two copies of a skill share, even across its versions if its front matter is whole."""
+    is_whole = not file.first_quirk(["no-name", "no-description"])
+    return (file.name, file.description) if is_whole else file.stamp
 
 
 def _unnameable(name: str, path: str, exclude: Sequence[str]) -> str | None:

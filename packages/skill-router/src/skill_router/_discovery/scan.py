@@ -49,7 +49,7 @@ class Scan:
         self.cwd = cwd
         self.platform = platform
         self.watch = Watch({}, {}, {}, {})
-        self.ignored: dict[str, str] = {}  # settings and plugins that were passed over, with why
+        self.ignored: dict[str, str] = {}  # the settings and folders passed over, with why
         self._cache = cache
         self._deadline = deadline
         self._searched: dict[str, list[SkillFile]] = {}

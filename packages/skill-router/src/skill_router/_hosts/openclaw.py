@@ -11,7 +11,7 @@ from typesafe_client import InputError
 from typesafe_client.kit.nested import dig
 
 from .._discovery import Found, Layout, Scan, SkillFile, is_within
-from .._documents import merged, table, text_of, texts
+from .._documents import listed, merged, table, text_of, texts
 from .._settings import whole_path
 from .base import PluginHost
 
@@ -48,8 +48,7 @@ class OpenClaw(PluginHost):
             scan.variable(variable)
         config = self._with_includes(scan, {"$include": self.settings_path()}, "", _MAX_INCLUDES)
         name = scan.platform or "main"
-        agents = table(config.get("agents"))
-        agent = table(agents.get("defaults")) | table(dig(agents, "entries", name))
+        agent = table(dig(config, "agents", "defaults")) | table(_agents(config).get(name))
         only_bundled = texts(dig(config, "skills", "allowBundled"))
         links = [
             os.path.realpath(whole_path(path)) for path in _loading(config, "allowSymlinkTargets")
@@ -82,7 +81,7 @@ class OpenClaw(PluginHost):
         yield join(home, "agents", name, "agent", "workshop-skills"), "workspace"
         if package := scan.npm_package("openclaw", "openclaw"):
             yield join(package, "skills"), "bundled"
-            everyone = tuple(table(dig(config, "agents", "entries"))) or ("main",)
+            everyone = tuple(_agents(config)) or ("main",)
             if (name,) == (texts(dig(agent, "systemAgent", "agentId")) or everyone):
                 yield join(package, "custodian-skills"), "bundled"
         yield from ((whole_path(path), "workspace") for path in _loading(config, "extraDirs"))
@@ -132,6 +131,12 @@ class OpenClaw(PluginHost):
         if dig(settings, "plugins", "enabled") is False:
             return "plugins.enabled is false"
         return "plugins.deny names it" if _ID in texts(dig(settings, "plugins", "deny")) else None
+
+
+def _agents(config: dict[str, Any]) -> dict[str, Any]:
+    """Each agent's settings, by its id. Older releases keep them in a list."""
+    older = {text_of(dig(agent, "id")): agent for agent in listed(dig(config, "agents", "list"))}
+    return table(dig(config, "agents", "entries")) or older
 
 
 def _loading(config: dict[str, Any], key: str) -> tuple[str, ...]:
