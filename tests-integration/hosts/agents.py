@@ -158,6 +158,7 @@ class Hermes(Agent):
     entry = r"^    - (.*?)(?:: |$)"
 
     def set_up(self):
+        self.env["HERMES_DISABLE_LAZY_INSTALLS"] = "1"  # Or each turn waits 15 s for a network.
         (self.own / "config.yaml").write_text(
             "model:\n  provider: custom\n  default: fake\n  api_key: x\n"
             f"  base_url: {self.model.url}/v1\n  context_length: 128000\n"
