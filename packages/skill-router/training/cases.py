@@ -1,150 +1,220 @@
-"""Put each labelled row to rosters of several sizes, and collect what the ranker would see.
+"""Put each labelled row to its roster in several forms, and collect what the ranker would see.
 
-Run as a script, it fetches the benchmark's roster and the model, and prints their folders.
+Run as a script, it fetches the Hermes roster and the embedding model, and prints their folders.
 """
 
 import json
 import random
 import zlib
+from collections import ChainMap, Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import sources
+from sklearn.cluster import KMeans
 
 from skill_router._cache import Cache
 from skill_router._discovery import Scope, load_roster
-from skill_router._ranker.meaning import Meaning, load_encoder
-from skill_router._ranker.model import fetch_model
-from skill_router._ranker.shortlist import shortlist, word_shelf
+from skill_router._models import Example, Request
+from skill_router._ranker.download import fetch_model
+from skill_router._ranker.embeddings import EmbeddingIndex, Encoder
+from skill_router._ranker.features import feature_names, gather
+from skill_router._ranker.index import WordIndex
+from skill_router._ranker.model import taught_pull
+from skill_router._ranker.query import read_query
+from skill_router._ranker.tokens import stems
+from skill_router._request import read_request
 
 HERE = Path(__file__).parent
-CACHE = sources.DOWNLOADS / "cache"
-SIZES = (1, 5, 12, 40)
-FORMS = ("whole", "untagged", "bare")  # A bare skill is only a name and a description.
 FOLDS = 5
-BENCHMARK = "hermes"
-ANY_ROSTER = "general"  # Its rows call for no skill at all.
-BY_NAME = ("use the {} skill", "run {} on this", "can you do this with {}?", "{}")
+ANCHORS = 128
+# Its rows are a fifth of all, and the everyday figure is defined by skill, so it is split by skill.
+SPLIT_BY_SKILL = "hermes"
+# These have skills for pets, sleep and recipes, which the small talk in `general` does call for.
+FOR_DAILY_LIFE = ("bazaar", "depot", "pm-skills")
 
 
 class Row(NamedTuple):
     file: str
-    roster: str
+    roster: str | None  # None for ordinary work, which needs no skill on any roster
     text: str
     right: tuple[str, ...]  # none if no skill fits
     kind: str
-
-    @property
-    def fold(self):
-        """All of a skill's rows are left out together."""
-        return zlib.crc32((self.right[0] if self.right else self.text).encode()) % FOLDS
+    fold: int
 
 
 class Case(NamedTuple):
+    """A row, put to one form of a roster."""
+
     row: Row
-    size: int | None  # None for the whole roster
-    form: str  # one of FORMS
-    twist: str  # if any, the "nearest" wrong skill is there for certain, "without" the right one
+    roster: str
+    form: str  # "whole"; "bare" of bodies; or "small", a few of its skills
+    taught: str  # "none", "half" or "all" of its skills; or all, and other "rows" too
+    right: set[str]  # those of the row's skills that are there
     contenders: list[str]
-    evidence: object
+    features: np.ndarray  # by contender
+    pulls: list[float]
+    words: set[str]
+    kind: np.ndarray
+
+
+class Memory(Cache):
+    """A cache that keeps values as they are, since fitting reads each one thousands of times."""
+
+    def __init__(self):
+        self.values = {}
+
+    def get_many(self, keys):
+        return {key: self.values[key] for key in keys if key in self.values}
+
+    def put_many(self, values):
+        self.values |= values
+
+
+class Lessons(list):
+    """Examples, as an index takes them."""
 
     @property
-    def right(self):
-        return () if self.twist == "without" else self.row.right
+    def stamp(self):
+        return str(zlib.crc32(repr(self).encode()))
 
 
-def read_rows(path):
-    """Each of our files is named for its roster. Any other file is the cookbook's."""
-    file = path.stem if path.parent == HERE / "rows" else "cookbook"
-    roster = BENCHMARK if file in ("cookbook", "everyday") else file
-    for row in json_lines(path):
-        right = (row["gold"], *row.get("also", ())) if row["gold"] else ()
-        yield Row(file, roster, row["text"], right, row["kind"])
+MEMORY = Memory()
 
 
-def made_rows(rows):
-    """Prompts that name a skill or repeat its description, and pastes longer than any row."""
-    draw = random.Random(0)
-    for name in sorted({row.roster for row in rows} - {ANY_ROSTER}):
-        for skill in draw.sample(roster(name, "whole"), 12):
-            named = draw.choice(BY_NAME[: None if "-" in skill.name else 1]).format(skill.name)
-            yield Row("made", name, named, (skill.name,), "named")
-            yield Row("made", name, skill.description[:200], (skill.name,), "described")
-    long = [row for row in rows if row.kind == "long-none"]
-    for row in long[::3]:
-        alike = [other.text for other in long if other.fold == row.fold]
-        text = " ".join(draw.sample(alike, 3))
-        while Row("", "", text, (), "").fold != row.fold:
-            text += " "
-        yield Row("made", BENCHMARK, text, (), "paste")
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def cases(rows, tier):
-    rosters = sorted({row.roster for row in rows} - {ANY_ROSTER})
-    for row in rows:
-        draw = random.Random(row.text)
-        name = BENCHMARK if row.roster == ANY_ROSTER else row.roster
-        whole = _case(row, tier, roster(name, "whole"), None, "whole", "")
-        yield whole
-        for form in FORMS[1:]:
-            yield _case(row, tier, roster(name, form), None, form, "")
-        # Few skills seldom share a word with a prompt by chance, but the net must see it happen.
-        twist = "without" if row.right else "nearest"
-        plans = [(size, kind) for size in SIZES for kind in ("", twist)]
-        for size, twist in [*plans, *[(None, "without")] * bool(row.right)]:
-            form = "whole" if (size, twist) == (12, "") else draw.choice(FORMS)
-            if row.roster == ANY_ROSTER and not twist:
-                name = draw.choice(rosters)
-            skills = roster(BENCHMARK if twist and row.roster == ANY_ROSTER else name, form)
-            nearest = [name for name in whole.contenders if name not in row.right]
-            kept = (nearest if twist else row.right)[:1]
-            others = [skill for skill in skills if skill.name not in (*row.right, *kept)]
-            chosen = [skill for skill in skills if skill.name in kept]
-            chosen += draw.sample(others, min(len(others), (size or len(skills)) - len(chosen)))
-            yield _case(row, tier, sorted(chosen), size, form, twist)
+@cache
+def all_rows():
+    """Each file is named for its roster. All rows of a roster are in one fold."""
+    rows = []
+    for number, path in enumerate(sorted((HERE / "rows").glob("*.jsonl"))):
+        name = {"everyday": "hermes", "general": None}.get(path.stem.partition("-")[0], path.stem)
+        for row in json_lines(path):
+            right = tuple(filter(None, [row["gold"], *row.get("also", ()), *row.get("needs", ())]))
+            by_row = zlib.crc32((row["gold"] or row["text"]).encode())
+            fold = (by_row if name in (None, SPLIT_BY_SKILL) else number) % FOLDS
+            rows.append(Row(path.stem, name, row["text"], right, row.get("kind", ""), fold))
+    return rows
 
 
-def _case(row, tier, skills, size, form, twist):
-    words, meaning = word_shelf(CACHE / "words", skills), None
-    words.fill(None)
+@cache
+def ordinary():
+    """How often each stem occurs in ordinary work."""
+    texts = [row.text for row in all_rows() if row.roster is None]
+    return Counter(stem for text in texts for stem in set(stems(read_request(text).words)))
+
+
+def all_cases(tier):
+    for name in sorted({row.roster for row in all_rows()} - {None}):
+        draw = random.Random(name)
+        skills, taught = roster(name), examples(name)
+        own = [row for row in all_rows() if row.roster == name]
+        folds = {row.fold for row in own}
+        general = [row for row in all_rows() if row.roster is None and row.fold in folds]
+        if name in FOR_DAILY_LIFE:
+            general = [row for row in general if row.file != "general"]
+
+        def some(rows, most, draw=draw):
+            return draw.sample(rows, min(most, len(rows)))
+
+        bare = [skill._replace(path="", stamp="") for skill in skills]
+        half = {skill.name for skill in skills[::2]}
+        plans = [("whole", "none", skills, []), ("whole", "all", skills, taught)]
+        plans += [("whole", "half", skills, [each for each in taught if each.skill in half])]
+        if any(skill.body() for skill in skills):
+            plans += [("bare", "none", bare, []), ("bare", "all", bare, taught)]
+        for form, share, chosen, lessons in plans:
+            if share == "none" or lessons:
+                is_main = form == "whole" and share != "half"
+                rows = own + some(general, 600) if is_main else some(own, 200) + some(general, 150)
+                yield from _cases(rows, tier, name, form, share, chosen, lessons)
+
+        # As `teach --from` and `--history` do: the user's own prompts, some of which need no skill.
+        for kept in [own] if name == SPLIT_BY_SKILL else [own[::2], own[1::2]]:
+            rows = [row for row in kept if name != SPLIT_BY_SKILL or row.file == "everyday"]
+            others = [row for row in own if row not in rows]
+            lessons = taught + [Example(row.text, next(iter(row.right), None)) for row in others]
+            yield from _cases(rows + some(general, 100), tier, name, "whole", "rows", skills, lessons)
+
+        rest = some(skills, 80)
+        while rest:
+            size = draw.choice([1, 3, 5, 8, 12])
+            chosen, rest = rest[:size], rest[size:]
+            names = {skill.name for skill in chosen}
+            lessons = [each for each in taught if each.skill in names and draw.random() < 0.5]
+            lessons = lessons if draw.random() < 0.4 else []
+            rows = some([row for row in own if names.intersection(row.right)], 4 * size)
+            rows += some(own, 2 * size + 4) + some(general, 2 * size + 4)
+            yield from _cases(rows, tier, name, "small", "all" if lessons else "none", chosen, lessons)
+
+
+def _cases(rows, tier, name, form, taught, skills, lessons):
+    names, columns = [skill.name for skill in skills], feature_names(tier)
+    index = WordIndex(skills, Lessons(lessons), MEMORY)
+    index.prepare()
+    embeddings = None
     if tier == "local":
-        meaning = Meaning(_encoder(), CACHE / "vectors", skills)
-        meaning.shelf.fill(None)
-    order, _, evidence = shortlist(row.text, words, meaning)
-    names = [skills[place].name for place in order[: len(evidence.overall) if evidence else 0]]
-    return Case(row, size, form, twist, names, evidence)
+        embeddings = EmbeddingIndex(skills, Lessons(lessons), MEMORY, encoder())
+        embeddings.prepare()
+    for row in rows:
+        request = read_request(row.text, names)
+        request = Request("") if request.skip else request
+        # A new prompt adds nothing to the counts, so neither does this one.
+        counted = stems(request.words) if row.roster is None else ()
+        counts = ChainMap({stem: max(ordinary()[stem] - 1, 0) for stem in counted}, ordinary())
+        query = read_query(request, index, counts)
+        evidence = gather(query, index, embeddings and embeddings.embed(query.text))
+        yield Case(
+            *(row, name, form, taught),
+            right=set(row.right).intersection(names),
+            contenders=[names[place] for place in evidence.order[: len(evidence.features)]],
+            features=np.array([[each[c] for c in columns] for each in evidence.features], "f"),
+            pulls=[taught_pull(each, evidence) for each in evidence.features],
+            words=evidence.words,
+            kind=np.array(evidence.kind, "f"),
+        )
 
 
 @cache
-def _encoder():
-    model = fetch_model(None, CACHE)
-    encoder = load_encoder(model, model.identity(), CACHE)
-    encoder.uncentred = cache(encoder.uncentred)
-    return encoder
+def anchors():
+    """Short prompts that between them are like all the rest."""
+    plain = Encoder(fetch_model(None, sources.DOWNLOADS), ["hello"], MEMORY)
+    texts = sorted({row.text for row in all_rows() if row.text.isascii() and len(row.text) < 100})
+    vectors = np.array([plain.uncentred(text) for text in texts])
+    centres = KMeans(ANCHORS, n_init=1, random_state=0).fit(vectors).cluster_centers_
+    return sorted({texts[place] for place in (vectors @ centres.T).argmax(0)})
 
 
 @cache
-def roster(name, form):
+def encoder():
+    made = Encoder(fetch_model(None, sources.DOWNLOADS), anchors(), MEMORY)
+    made.uncentred = cache(made.uncentred)
+    return made
+
+
+def examples(name):
+    path = HERE / "examples" / f"{name}.jsonl"
+    return [Example(row["text"], row["gold"]) for row in json_lines(path)] if path.exists() else []
+
+
+@cache
+def roster(name):
     """The skills, as the router reads them."""
-    scope = Scope((str(roster_folder(name, form)),), ())
-    skills = load_roster(scope, [], Cache(CACHE), None)[0].skills
-    word_shelf(CACHE / "words", skills).fill(None)
-    return skills
+    return load_roster(Scope((str(roster_folder(name)),), ()), [], MEMORY, None)[0].distinct
 
 
-def roster_folder(name, form):
+def roster_folder(name):
     ours = HERE / "rosters" / f"{name}.jsonl"
-    if form != "whole":
-        files = {
-            f"{n}/SKILL.md": _skill_file(s.name, s.description, "" if form == "bare" else s.body())
-            for n, s in enumerate(roster(name, "whole"))
-        }
-    elif ours.exists():
-        files = {f"{n}/SKILL.md": _skill_file(**skill) for n, skill in enumerate(json_lines(ours))}
-    else:
-        files = sources.skill_files(name)
-    folder = sources.DOWNLOADS / "rosters" / f"{name}-{form}"
+    files = {} if ours.exists() else sources.skill_files(name)
+    if not files:
+        skills = json_lines(ours) if ours.exists() else sources.skills(name)
+        files = {f"{n}/SKILL.md": _skill_file(**skill) for n, skill in enumerate(skills)}
+    folder = sources.DOWNLOADS / "rosters" / name
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         if not (folder / path).exists() or (folder / path).read_bytes() != text.encode():
@@ -157,9 +227,5 @@ def _skill_file(name, description, body=""):
     return "---\nname: {}\ndescription: {}\n---\n{}\n".format(*quoted, body)
 
 
-def json_lines(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 if __name__ == "__main__":
-    print(roster_folder(BENCHMARK, "whole"), fetch_model(None, CACHE).tokenizer.parent, sep="\n")
+    print(roster_folder("hermes"), fetch_model(None, sources.DOWNLOADS).tokenizer.parent, sep="\n")

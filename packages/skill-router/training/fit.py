@@ -1,141 +1,128 @@
-"""Cross-validate the built-in ranker by skill and print its figures. With --save, fit it too.
+"""Cross-validate the built-in ranker and print its figures. With --save, fit it too.
 
-Usage: python fit.py [COOKBOOK.jsonl] [--tier base|local] [--save]
+Usage: python fit.py [--tier base|local] [--save]
 """
 
 import argparse
 import json
-import math
-from collections import Counter
+from itertools import compress
 from pathlib import Path
 
-import torch
-from cases import ANY_ROSTER, BENCHMARK, FOLDS, HERE, SIZES, cases, made_rows, read_rows
-from network import fit
+import network
+import numpy as np
+from cases import FOLDS, all_cases, anchors, ordinary
 
-from skill_router._eval.labels import Labelled
-from skill_router._eval.measures import Outcome, measure
-from skill_router._ranker.net import FOLDER, Net
+from skill_router._models import Candidate
+from skill_router._policy import short_list
+from skill_router._ranker.features import feature_names
+from skill_router._ranker.model import FOLDER, VERSION
+from skill_router._settings import Settings
 from typesafe_client.kit.cli import print_table
 
-# For needless hints. The margin between them is for the luck of any hundred rows.
-AIM, LIMIT = 0.03, 0.05
-# How much a case counts in fitting. Bare skills give less evidence, so silence is worth more there.
-BY_TWIST = {"without": 0.04, "nearest": 0.4}
-BY_FORM = {"whole": 0.7, "untagged": 0.5, "bare": 0.8}
-SMALL_ROSTER = 0.25
-BARE_AND_FOUND = {"base": 0.35, "local": 0.15}
-VOTERS = {"base": 2, "local": 3}
-# Their uncovered rows are few and unlike the rest, and would else get too many hints.
-SCARCE = {"base": ["world"], "local": ["world", "cookbook"]}
+AIM = 0.03  # the share of ordinary work that may get a hint
+DEFAULTS = Settings()
 
 
-def fit_tier(some_cases, tier):
-    def weigh(case):
-        weight = BY_TWIST.get(case.twist) or (SMALL_ROSTER if case.size else BY_FORM[case.form])
-        if case.row.file in SCARCE[tier] and not case.right:
-            return weight * 3
-        is_found = case.contenders[0] in case.right
-        return weight * (BARE_AND_FOUND[tier] if case.form == "bare" and is_found else 1)
-
-    return fit(some_cases, weigh, VOTERS[tier])
-
-
-def best(net, case):
-    """The case, and its first skill's score and name."""
-    scores = net.scores(case.evidence) if case.evidence else []
-    return case, *max(zip(scores, case.contenders, strict=True), default=(0, None))
+def weigh(case):
+    """How much a case counts in fitting."""
+    weight = 1 if case.form == "whole" else 0.6
+    if case.row.right and not case.right:  # The skill was taken away, and a neighbour may do.
+        return weight * 0.15
+    if case.right and case.right.isdisjoint(case.contenders):
+        return weight * 0.3
+    return weight
 
 
-def cross_validate(all_cases, tier):
+def cross_validate(cases, table, weights):
+    """Each case's log odds, by a fit that saw nothing of its fold."""
+    folds = np.array([case.row.fold for case in cases])
+    log_odds = np.zeros_like(table.offsets)
     for fold in range(FOLDS):
-        net = Net(fit_tier([case for case in all_cases if case.row.fold != fold], tier))
-        yield from (best(net, case) for case in all_cases if case.row.fold == fold)
+        fitted = network.fit(table.rows(folds != fold), weights[folds != fold])
+        log_odds[folds == fold] = fitted.forward(table.rows(folds == fold))[1]
+    return log_odds
 
 
-def threshold(results):
-    """The lowest score that keeps to the limit on each benchmark file, and to AIM overall.
+def hints(cases, log_odds):
+    """For each case, the skill that is ranked first and the names in the hint."""
+    for case, scores in zip(cases, network.scores(log_odds).tolist(), strict=True):
+        ranked = sorted(map(Candidate, case.contenders, scores), key=lambda each: -each.score)
+        names = short_list(ranked, confidence=DEFAULTS.confidence, max_skills=DEFAULTS.max_skills)
+        yield ranked[0].name if ranked else None, names
 
-    Overall is all our uncovered rows for that roster, each kind weighted as in the everyday file.
-    """
-    uncovered = [
-        (score, case.row)
-        for case, score, _ in results
-        if case.row.roster in (BENCHMARK, ANY_ROSTER) and not case.row.right and is_plain(case)
+
+def shift_to_aim(cases, log_odds, taught):
+    """What to add to the log odds, so that AIM of ordinary work gets a hint on a whole roster."""
+    wanted = [(c.row.roster, c.form, c.taught) == (None, "whole", taught) for c in cases]
+    cases, log_odds = list(compress(cases, wanted)), log_odds[wanted]
+    low, high = -4, 4
+    while high - low > 0.01:
+        shift = (low + high) / 2
+        share = np.mean([bool(names) for _, names in hints(cases, log_odds + shift)])
+        low, high = (low, shift) if share > AIM else (shift, high)
+    return low
+
+
+def calibrate(cases, table, log_odds, tier):
+    """Shift all skills, and the taught ones again. Gives the log odds, and the shift by feature."""
+    untaught, taught = (shift_to_aim(cases, log_odds, share) for share in ("none", "all"))
+    shift = np.zeros(table.features.shape[-1])
+    shift[-1], shift[feature_names(tier).index("taught")] = untaught, taught - untaught
+    return log_odds + table.features @ shift, shift
+
+
+def report(cases, log_odds):
+    """A line for each slice of the cases: the untaught figures, then the taught."""
+    slices = {}
+    for case, (first, names) in zip(cases, hints(cases, log_odds), strict=True):
+        titles = {"whole": [case.roster], "bare": ["no bodies"], "small": ["1-12 skills"]}[case.form]
+        if case.row.right and not case.right:
+            titles = ["the right skill taken away"]
+        elif case.row.roster is None:
+            titles = [f"ordinary work, {case.form}"]
+        elif case.form == "whole":
+            titles += ["all rosters"] + ["everyday"] * (case.row.file == "everyday")
+        for title in titles:
+            slices.setdefault(title, {}).setdefault(case.taught, []).append((case, first, names))
+    for title, outcomes in sorted(slices.items()):
+        yield title, *(figures(outcomes.get(taught, [])) for taught in ("none", "all", "rows"))
+
+
+def figures(outcomes):
+    covered = [(case.right, first, names) for case, first, names in outcomes if case.right]
+    measures = [
+        [first in right for right, first, _ in covered],
+        [not right.isdisjoint(names) for right, _, names in covered],
+        [bool(names) and right.isdisjoint(names) for right, _, names in covered],
+        [bool(names) for case, _, names in outcomes if not case.right],
+        [len(names) for _, _, names in covered if names],
     ]
-    kinds = Counter(row.kind for _, row in uncovered)
-    mix = Counter(row.kind for _, row in uncovered if row.file == "everyday")
-    files = Counter(row.file for _, row in uncovered)
-    overall, by_file = 0, Counter()
-    for score, row in sorted(uncovered, reverse=True):  # noqa: B007
-        overall += mix[row.kind] / mix.total() / kinds[row.kind]
-        by_file[row.file] += 1 / files[row.file]
-        if overall > AIM or max(by_file["cookbook"], by_file["everyday"]) > LIMIT:
-            break
-    return score + 1e-6
+    return " / ".join(f"{np.mean(each):.2f}" if each else "-" for each in measures)
 
 
-def is_plain(case, size=None, form="whole"):
-    return (case.size, case.form, case.twist) == (size, form, "")
-
-
-def slices():
-    def of(files, **shape):
-        return lambda case: case.row.file in files and is_plain(case, **shape)
-
-    def sized(size):
-        return lambda case: case.row.file in every and case.size == size and not case.twist
-
-    every = ("cookbook", "everyday", BENCHMARK)
-    yield "cookbook", of(["cookbook"])
-    yield "everyday", of(["everyday"])
-    yield "our other rows for that roster", of([BENCHMARK, ANY_ROSTER])
-    yield "cookbook, descriptions only", of(["cookbook"], form="bare")
-    yield "everyday, descriptions only", of(["everyday"], form="bare")
-    yield "ours, descriptions only", of([BENCHMARK, ANY_ROSTER], form="bare")
-    for size in SIZES:
-        yield f"rosters of {size}", sized(size)
-    for file in every[:2]:
-        yield f"{file}, rosters of 12", of([file], size=12)
-    yield "four other rosters", of(["clawdbot", "adclaw", "workbench", "studio"])
-    yield "a roster in other languages", of(["world"])
-    yield "a few skills, the nearest among them", lambda case: case.twist == "nearest"
-    yield "the right skill taken away", lambda case: case.twist == "without" and not case.size
-
-
-def report(results, least):
-    for title, wanted in slices():
-        outcomes = [
-            Outcome(Labelled(0, case.row.text, case.right), name, name if score >= least else None)
-            for case, score, name in results
-            if wanted(case)
-        ]
-        if outcomes:
-            shares = ("-" if not rate.of else f"{rate.share:.3f}" for rate in measure(outcomes))
-            yield title, len(outcomes), *shares
+def save(tier, fitted, words):
+    fields = {"version": VERSION, "features": feature_names(tier), **fitted.fields(words)}
+    fields["ordinary"] = {stem: count for stem, count in sorted(ordinary().items()) if count > 1}
+    fields["anchors"] = anchors() if tier == "local" else []
+    lines = ",\n".join(f'"{name}": {json.dumps(value)}' for name, value in fields.items())
+    Path(FOLDER, f"{tier}.json").write_text(f"{{\n{lines}\n}}\n", newline="\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cookbook", type=Path, nargs="?")
     parser.add_argument("--tier", choices=["base", "local"], action="append")
     parser.add_argument("--save", action="store_true", help="replace the shipped weights")
     arguments = parser.parse_args()
-    torch.set_num_threads(1)
-    files = [*sorted((HERE / "rows").glob("*.jsonl")), *filter(None, [arguments.cookbook])]
-    rows = [row for path in files for row in read_rows(path)]
-    rows += made_rows(rows.copy())
     for tier in arguments.tier or ["base", "local"]:
-        all_cases = list(cases(rows, tier))
-        results = list(cross_validate(all_cases, tier))
-        least = threshold(results)
-        headers = [f"{tier}, cross-validated", "rows", "top-1", "right", "wrong", "needless"]
-        print_table(headers, report(results, least))
+        cases = list(all_cases(tier))
+        words = network.common_words(cases)
+        table, weights = network.Table.of(cases, words), np.array([weigh(case) for case in cases])
+        log_odds, shift = calibrate(cases, table, cross_validate(cases, table, weights), tier)
+        print("\nEach cell is top-1 / hit / wrong / needless / names.")
+        print_table([f"{tier}, cross-validated", "untaught", "taught", "taught other rows too"], report(cases, log_odds))
         if arguments.save:
-            shift = round(math.log(least / (1 - least)), 4)
-            weights = fit_tier(all_cases, tier)._replace(shift=shift)
-            text = json.dumps(weights._asdict(), separators=(",", ":"))
-            Path(FOLDER, f"{tier}.json").write_text(f"{text}\n")
+            fitted = network.fit(table, weights)
+            save(tier, fitted._replace(direct=fitted.direct + shift), words)
 
 
 if __name__ == "__main__":

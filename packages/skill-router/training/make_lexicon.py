@@ -1,13 +1,14 @@
-"""Make the ranker's lexicon: how common each word is, what kind it is, and what it is near.
+"""Make the ranker's lexicon: how common each word is, what kind it is, and what it means.
 
-Usage: python make_lexicon.py
-
-None of the benchmark's skills go into it.
+A word's vector is fitted so that a sentence's words add up to MiniLM's vector for the sentence.
+The sentences come from WordNet and from four publishers' skills, none of them a benchmark's.
 """
 
 import json
 import math
+import random
 import re
+from base64 import b64encode
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -15,110 +16,132 @@ import numpy as np
 import onnxruntime
 import sources
 from huggingface_hub import hf_hub_download
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 from tokenizers import Tokenizer
 
 from skill_router._ranker import lexicon
-from skill_router._ranker.text import stems, stems_of
+from skill_router._ranker.tokens import stems, stems_of, words
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 PUBLISHERS = ["clawdbot", "adclaw", "full-stack", "pm-skills"]
-RELATED, LEAST_LIKENESS = 16, 0.38
-NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|\S*[/_@]\S*|\w+\.\w\S*", re.DOTALL)
-# Written like ordinary words or acronyms, so that no rule below can tell.
-PRODUCTS = set(
-    stems("""aws dall ec2 ecr ecs eks ffmpeg g2 ga4 gcp git gpt jq k6 kms kubectl npm npx pgvector
-    pnpm postgres psql pytest rds s3 sqs ssm twitter""")
-)
+GLOSSES, LINES_A_PUBLISHER = 25_000, 15_000
+LEAST_USES = 5  # A use in a skill counts three times, and a place in MiniLM's vocabulary twice.
+PULL = 1.5  # of each word's vector towards MiniLM's for the word alone, in sentences
+STEPS = 8
+MOST_SALIENT = 1.4  # the length of vector that counts as a salience of 1
 
 
-class Tally:
+class Corpus:
+    """Sentences, and counts of the words in them."""
+
     def __init__(self):
-        self.forms = defaultdict(Counter)  # how each stem is spelled in running text
-        self.senses = defaultdict(Counter)  # by part of speech, or "proper"
+        self.sentences = []
+        self.forms = defaultdict(Counter)  # how each stem is spelled
+        self.senses = defaultdict(Counter)  # by part of speech
         self.in_english = Counter()
         self.in_skills = Counter()  # the share of skills that use it, each publisher alike
-        self.publishers = Counter()  # how many write it as a word and not as a name
 
-    def count(self, text):
-        found = [(form, stems_of(form.lower())) for form in re.findall(r"[A-Za-z][^\W_]+", text)]
-        found = [(form, stem[0]) for form, stem in found if stem and form.isascii()]
-        for form, stem in found:
-            self.forms[stem][form.lower()] += 1
-        return found
+    def count(self, text, worth):
+        for word in words(text):
+            for stem in stems_of(word):
+                self.forms[stem][word] += worth
+
+    def keep(self, sentences, most):
+        sentences = sorted(set(sentences))
+        self.sentences += random.Random(0).sample(sentences, min(most, len(sentences)))
 
     def read_wordnet(self):
-        for part, lemmas, gloss in sources.wordnet():
-            self.in_english.update(stem for _, stem in self.count(gloss))
-            for form, stem in self.count(" ".join(filter(str.isalpha, lemmas))):
-                self.senses[stem][part if form.islower() else "proper"] += 1
+        senses = list(sources.wordnet())
+        for part, lemmas, gloss in senses:
+            self.count(" ".join([gloss, *lemmas]), 1)
+            self.in_english.update(stems(gloss))
+            for stem in stems(" ".join(filter(str.isalpha, lemmas))):
+                self.senses[stem][part] += 1
+        self.keep([gloss.split(";")[0] for _, _, gloss in senses], GLOSSES)
 
     def read_publisher(self, skills):
-        plain = Counter()
+        lines = set()
         for skill in skills:
             text = f"{skill['description']}\n{skill['body']}"
             for stem in set(stems(text)):
                 self.in_skills[stem] += 1 / len(skills) / len(PUBLISHERS)
-            for form, stem in self.count(NOT_PROSE.sub(" ", text)):
-                plain[stem] += 1 if form.islower() or form.isupper() else -0.5
-        self.publishers.update(stem for stem, votes in plain.items() if votes > 0)
+            prose = re.sub(r"(?s)```.*?```|[#*|>`_]", " ", text)
+            lines |= {" ".join(line.split()).strip("- ") for line in re.split(r"\n|\. ", prose)}
+        lines = [line for line in sorted(lines) if line.isascii() and 2 <= len(stems(line)) <= 20]
+        self.count(" ".join(lines), 3)
+        self.keep(lines, LINES_A_PUBLISHER)
 
-    def words(self, vocabulary):
+    def spellings(self):
         """The commonest spelling of each stem that is worth knowing."""
-        for stem, forms in sorted(self.forms.items()):
-            senses = self.senses[stem]
-            is_common = forms.total() >= 4 or any(form in vocabulary for form in forms)
-            is_english = senses.total() > senses["proper"] and is_common
-            if (is_english or self.publishers[stem] >= 2) and stem not in PRODUCTS:
-                yield stem, forms.most_common(1)[0][0]
+        return {
+            stem: forms.most_common(1)[0][0]
+            for stem, forms in sorted(self.forms.items())
+            if forms.total() >= LEAST_USES and stem.isascii() and stem[0].isalpha()
+        }
 
 
-def embed(words, tokenizer):
-    session = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
-    by_length = defaultdict(dict)
-    for place, word in enumerate(words):
-        ids = tokenizer.encode(word).ids
-        by_length[len(ids)][place] = ids
-    vectors = np.zeros((len(words), 384), np.float32)
-    for group in by_length.values():
-        ids = np.array(list(group.values()), np.int64)
+def embed(texts):
+    """MiniLM's unit vectors. Texts of one length go together, so that none needs padding."""
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer.padding = None
+    tokenizer = tokenizer.compile()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    network = hf_hub_download(MODEL, "onnx/model_quantized.onnx")
+    session = onnxruntime.InferenceSession(network, options)
+    batches = defaultdict(dict)
+    for place, text in enumerate(texts):
+        ids = tokenizer.encode(text).ids
+        batches[len(ids), place // 500][place] = ids
+    vectors = np.zeros((len(texts), lexicon.DIMENSIONS), np.float32)
+    for batch in batches.values():
+        ids = np.array(list(batch.values()), np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        vectors[list(group)] = session.run(None, feed)[0].mean(1)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    vectors -= vectors.mean(0)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors[list(batch)] = session.run(None, feed)[0].mean(1)
+    return normalize(vectors)
+
+
+def word_vectors(spellings, sentences):
+    """Ridge regression by conjugate gradients, for all dimensions at once."""
+    bag = TfidfVectorizer(analyzer=stems, vocabulary=list(spellings), use_idf=False)
+    uses = bag.fit_transform(sentences).astype(np.float32)
+    alone, whole = embed(list(spellings.values())), embed(sentences)
+    vectors = normalize(alone - np.average(alone, 0, uses.sum(0).A1))
+    residual = uses.T @ (normalize(whole - whole.mean(0)) - uses @ vectors)
+    scale = 1 / (uses.power(2).sum(0).A1[:, None] + PULL)
+    direction, last_error = 0, 1
+    for _ in range(STEPS):
+        error = (scale * residual**2).sum(0) + 1e-9
+        direction = scale * residual + error / last_error * direction
+        effect = uses.T @ (uses @ direction) + PULL * direction
+        step = error / ((direction * effect).sum(0) + 1e-9)
+        vectors, residual, last_error = vectors + step * direction, residual - step * effect, error
+    return vectors
 
 
 def main():
-    tally = Tally()
-    tally.read_wordnet()
+    corpus = Corpus()
+    corpus.read_wordnet()
     for publisher in PUBLISHERS:
-        tally.read_publisher(sources.skills(publisher))
-    path = hf_hub_download(MODEL, "tokenizer.json")
-    vocabulary = json.loads(Path(path).read_bytes())["model"]["vocab"]  # commonest first
-    tokenizer = Tokenizer.from_file(path)
-    tokenizer.padding = None
-    words = dict(tally.words(vocabulary))
-    known = list(words)
-    vectors = embed(list(words.values()), tokenizer.compile())
+        corpus.read_publisher(sources.skills(publisher))
+    tokens = json.loads(Path(hf_hub_download(MODEL, "tokenizer.json")).read_bytes())
+    corpus.count(" ".join(filter(str.isalpha, tokens["model"]["vocab"])), 2)
+    spellings = corpus.spellings()
+    vectors = word_vectors(spellings, corpus.sentences)
 
-    lines = []
-    for stem, vector in zip(known, vectors, strict=True):
-        rank = min(vocabulary.get(form, 60_000) for form in tally.forms[stem])
-        by_rank = 1 - math.log(max(rank - 1900, 100) / 100) / math.log(600)
-        by_count = min(1, math.log1p(tally.in_english[stem]) / math.log(3000))
-        senses = tally.senses[stem]
-        shares = [senses[kind] / (senses.total() or 1) for kind in ("v", "n", "proper")]
-        figures = [(by_rank + by_count) / 2, math.sqrt(tally.in_skills[stem]), *shares]
-        likeness = vectors @ vector
-        nearest = np.argsort(-likeness, kind="stable")[1 : RELATED + 1]
-        related = [(known[n], likeness[n]) for n in nearest if likeness[n] > LEAST_LIKENESS]
-        lines.append(
-            f"{stem}\t{' '.join(f'{figure * 99:.0f}' for figure in figures)}"
-            f"\t{' '.join(f'{other} {alike * 99:.0f}' for other, alike in related)}\n"
-        )
     with open(lexicon.PATH, "w", encoding="ascii", newline="\n") as file:
-        file.writelines(lines)
-    print(f"{len(lines):,} stems")
+        for stem, vector in zip(spellings, vectors, strict=True):
+            senses = corpus.senses[stem]
+            figures = [
+                np.linalg.norm(vector) / MOST_SALIENT,
+                math.log1p(corpus.in_english[stem]) / math.log(3000),
+                math.sqrt(corpus.in_skills[stem]),
+                senses["v"] / (senses.total() or 1),
+            ]
+            cells = [f"{min(figure, 1) * 99:.0f}" for figure in figures]
+            print(stem, *cells, b64encode(np.packbits(vector > 0)).decode(), sep="\t", file=file)
+    print(f"The lexicon has {len(spellings):,} stems.")
 
 
 if __name__ == "__main__":

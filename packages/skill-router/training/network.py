@@ -1,126 +1,147 @@
-"""The ranker's net in torch: fit it, and hand it over as the router's own `Weights`."""
+"""The ranker's model in numpy: fit it by Adam, and hand it over as the router's own `Model`."""
 
-import math
 from collections import Counter
+from typing import NamedTuple
 
-import torch
-from torch import nn
+import numpy as np
 
-from skill_router._ranker.lanes import ONE
+from skill_router._ranker.features import CONTENDERS
 from skill_router._ranker.lexicon import look_up
-from skill_router._ranker.net import Weights
-from skill_router._ranker.shortlist import CONTENDERS
-from skill_router._ranker.text import FUNCTION_WORDS, stem
+from skill_router._ranker.model import word_scale
+from skill_router._ranker.tokens import FUNCTION_WORDS, stem
 
-UNITS = 16  # in each layer of each voter
-COMMON_WORDS, WORD_PENALTY = 200, 1e-3
-EPOCHS, BATCH, RATE, DECAY = 8, 320, 0.012, 0.1
+VOTERS, UNITS = 3, 12  # Several small nets, fitted apart and averaged, vary less than one.
+COMMON_WORDS = 400
+EPOCHS, BATCH, RATE = 8, 256, 0.01
+PENALTY, PRIOR_PENALTY = 2e-3, 1e-3
+KIND_SCALE = 1.5  # lightens the penalty on those weights
+ABSENT = -50  # the log odds of a contender that is not there
 
 
-class Network(nn.Module):
-    """The voters side by side. They share no weight and no loss, only the batches."""
+class Table(NamedTuple):
+    """Cases as arrays."""
 
-    def __init__(self, term, match, overall, words, voters):
-        super().__init__()
-        inputs = 2 * UNITS + overall + 1
-        self.term = nn.Linear(term, voters * UNITS)
-        self.match = nn.Linear(match, voters * UNITS, bias=False)
-        self.units = nn.Parameter(torch.randn(voters, UNITS, inputs) / math.sqrt(3 * inputs))
-        self.output = nn.Parameter(torch.randn(voters, UNITS) / math.sqrt(3 * UNITS))
-        self.direct = nn.Linear(overall, voters)
-        self.words = nn.Parameter(torch.zeros(words))
+    features: np.ndarray  # by case, contender and feature; the last feature is 1
+    priors: np.ndarray  # by case: the common words, then the kind
+    offsets: np.ndarray  # by case and contender: what is added to the log odds, and not fitted
+    right: np.ndarray  # by case and contender
 
-    def forward(self, terms, matches, owner, overall, said):
-        """Logits by case, contender and voter. `owner` is each term's case."""
-        units = (self.term(terms)[:, None] + self.match(matches)).relu()
-        sums = torch.zeros(len(overall), *units.shape[1:]).index_add(0, owner, units)
-        sums = sums.unflatten(-1, (-1, UNITS))
-        means = sums / owner.bincount()[:, None, None, None]
-        shared = nn.functional.pad(overall, (0, 1), value=1)[:, :, None].expand(*sums.shape[:3], -1)
-        inputs = torch.cat([sums.log1p(), means, shared], -1)
-        hidden = torch.einsum("bcvi,vui->bcvu", inputs, self.units).relu()
-        prior = (said @ self.words)[:, None, None]
-        return (hidden * self.output).sum(-1) + self.direct(overall) + prior
+    @classmethod
+    def of(cls, cases, words):
+        width, kinds = max(c.features.shape[-1] for c in cases), max(len(c.kind) for c in cases)
+        table = cls(
+            np.ones((len(cases), CONTENDERS, width + 1), "f"),
+            np.zeros((len(cases), len(words) + kinds), "f"),
+            np.full((len(cases), CONTENDERS), ABSENT, "f"),
+            np.zeros((len(cases), CONTENDERS), bool),
+        )
+        columns = {word: column for column, word in enumerate(words)}
+        for n, case in enumerate(cases):
+            if count := len(case.contenders):
+                said = [columns[word] for word in case.words if word in columns]
+                table.features[n, :count, :-1] = case.features
+                table.priors[n, said] = 1 / word_scale(len(said))
+                table.priors[n, len(words) :][: len(case.kind)] = case.kind * KIND_SCALE
+                table.offsets[n, :count] = case.pulls
+                table.right[n, :count] = [name in case.right for name in case.contenders]
+        return table
 
-    def weights(self, words):
-        """As one wide net, in which a voter's second layer sees only its own first."""
-        sums, means, shared = self.units.transpose(1, 2).tensor_split([UNITS, 2 * UNITS], 1)
-        pooled = [torch.block_diag(*sums), torch.block_diag(*means), torch.hstack([*shared])]
-        return Weights(
-            by_term=_fixed(torch.vstack([self.term.weight.T, self.term.bias])),
-            by_match=_fixed(self.match.weight.T),
-            by_pooled=_fixed(torch.vstack(pooled)),
-            output=_plain(self.output.flatten() / len(self.output)),
-            direct=_plain(torch.vstack([self.direct.weight.T, self.direct.bias]).mean(1)),
-            by_word=dict(zip(words, _plain(self.words), strict=True)),
-            shift=0,
+    def rows(self, which):
+        return Table(*(array[which] for array in self))
+
+
+class Network(NamedTuple):
+    hidden: np.ndarray  # by feature and unit
+    output: np.ndarray
+    direct: np.ndarray
+    prior: np.ndarray
+
+    def forward(self, table):
+        """The hidden units, and the log odds by case and contender."""
+        features = table.features.reshape(-1, len(self.direct))
+        units = np.maximum(features @ self.hidden, 0)
+        own = (units @ self.output + features @ self.direct).reshape(-1, CONTENDERS)
+        return units, own + (table.priors @ self.prior)[:, None] + table.offsets
+
+    def gradients(self, table, weights):
+        """Of the cross-entropy of "one of the right contenders", or of "none" if none is right."""
+        units, log_odds = self.forward(table)
+        wanted = np.exp(log_odds.clip(ABSENT, 30)) * table.right
+        error = scores(log_odds) - wanted / (wanted.sum(1, keepdims=True) + 1e-30)
+        error *= weights[:, None] / len(weights)
+        flat, features = error.ravel(), table.features.reshape(-1, len(self.direct))
+        return Network(
+            features.T @ (np.outer(flat, self.output) * (units > 0)) + PENALTY * self.hidden,
+            flat @ units + PENALTY * self.output,
+            flat @ features + PENALTY * self.direct,
+            error.sum(1) @ table.priors + PRIOR_PENALTY * self.prior,
         )
 
-
-def fit(cases, weigh, voters):
-    """`weigh` says how much a case counts."""
-    cases = [case for case in cases if case.evidence]
-    words = _common_words({case.row.text: case.evidence.words for case in cases}.values())
-    terms = torch.tensor([term for case in cases for term in case.evidence.terms])
-    matches = torch.tensor(
-        [row for case in cases for row in zip(*_padded(case.evidence.matches), strict=True)]
-    ).float()
-    overall = torch.tensor([_padded(case.evidence.overall) for case in cases])
-    said = torch.tensor([[word in case.evidence.words for word in words] for case in cases]).float()
-    counts = torch.tensor([len(case.evidence.terms) for case in cases])
-    starts = counts.cumsum(0) - counts
-    # After the contenders comes one more choice: none of them.
-    there = torch.tensor([[n < len(c.contenders) for n in range(CONTENDERS)] + [1] for c in cases])
-    right = torch.tensor([_right(case) for case in cases])
-    weights = torch.tensor([weigh(case) for case in cases])
-
-    torch.manual_seed(0)
-    network = Network(terms.shape[-1], matches.shape[-1], overall.shape[-1], len(words), voters)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY)
-    steps = EPOCHS * math.ceil(len(cases) / BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps)
-    for _ in range(EPOCHS):
-        for batch in torch.randperm(len(cases)).split(BATCH):
-            owner = torch.repeat_interleave(counts[batch])
-            shift = starts[batch] - (counts[batch].cumsum(0) - counts[batch])
-            picked = torch.arange(len(owner)) + shift[owner]
-            logits = network(terms[picked], matches[picked], owner, overall[batch], said[batch])
-            logits = nn.functional.pad(logits, (0, 0, 0, 1))
-            chances = logits.masked_fill(there[batch, :, None] == 0, -1e4).log_softmax(1)
-            losses = -chances.masked_fill(~right[batch, :, None], -1e4).logsumexp(1)
-            loss = (
-                losses.mean(1) * weights[batch]
-            ).mean() + WORD_PENALTY * network.words.square().sum()
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-    return network.weights(words)
+    def fields(self, words):
+        """Its share of a weights file."""
+        hidden, output, direct, prior = (part.astype(float).round(4) for part in self)
+        return {
+            "hidden": hidden.T.tolist(),
+            "output": output.tolist(),
+            "direct": direct.tolist(),
+            "words": dict(zip(words, prior.tolist(), strict=False)),
+            "kind": (prior[len(words) :] * KIND_SCALE).round(4).tolist(),
+        }
 
 
-def _common_words(prompts):
+def scores(log_odds):
+    odds = np.exp(log_odds.clip(ABSENT, 30))
+    return odds / (1 + odds.sum(1, keepdims=True))
+
+
+def fit(table, weights):
+    """`weights` says how much each case counts."""
+    # Fitted on features of mean 0 and like spread; `standardise` is then folded into the weights.
+    present = table.features[table.offsets > ABSENT][:, :-1]
+    spread = present.std(0) + 0.03
+    standardise = np.diag(np.append(1 / spread, 1)).astype("f")
+    standardise[-1, :-1] = -present.mean(0) / spread
+    table = table._replace(features=table.features @ standardise)
+    weights = (weights / weights.mean()).astype("f")
+    hidden, output, direct, prior = zip(
+        *(_fit_voter(table, weights, seed) for seed in range(VOTERS)), strict=True
+    )
+    return Network(
+        standardise @ np.hstack(hidden),
+        np.hstack(output) / VOTERS,
+        standardise @ np.mean(direct, 0),
+        np.mean(prior, 0),
+    )
+
+
+def _fit_voter(table, weights, seed):
+    draw, width = np.random.default_rng(seed), table.features.shape[-1]
+    network = Network(
+        draw.normal(0, width**-0.5, (width, UNITS)).astype("f"),
+        draw.normal(0, 0.1, UNITS).astype("f"),
+        np.zeros(width, "f"),
+        np.zeros(table.priors.shape[1], "f"),
+    )
+    means, squares = [part * 0 for part in network], [part * 0 for part in network]
+    order = np.hstack([draw.permutation(len(weights)) for _ in range(EPOCHS)])
+    batches = np.array_split(order, len(order) // BATCH)
+    for step, batch in enumerate(batches, 1):
+        rate = RATE * (1 - step / len(batches)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        gradients = network.gradients(table.rows(batch), weights[batch])
+        for part, gradient, mean, square in zip(network, gradients, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            part -= rate * mean / (np.sqrt(square) + 1e-8)
+    return network
+
+
+def common_words(cases):
     """Only everyday English, so that no product's name gets a weight."""
+    prompts = {case.row.text: case.words for case in cases}.values()
     counts = Counter(word for words in prompts for word in sorted(words))
     plain = [
         word
         for word, _ in counts.most_common()
-        if word in FUNCTION_WORDS or look_up(stem(word)).in_english > 0.5
+        if (bare := word.lstrip("^")) in FUNCTION_WORDS or look_up(stem(bare)).in_english > 0.5
     ]
     return sorted(plain[:COMMON_WORDS])
-
-
-def _padded(by_contender):
-    return [*by_contender, *[by_contender[0]] * (CONTENDERS - len(by_contender))]
-
-
-def _right(case):
-    right = [name in case.right for name in case.contenders]
-    return [*right, *[False] * (CONTENDERS - len(right)), not any(right)]
-
-
-def _plain(tensor):
-    return tensor.detach().double().round(decimals=4).tolist()
-
-
-def _fixed(tensor):
-    return (tensor.detach() * ONE).round().int().tolist()

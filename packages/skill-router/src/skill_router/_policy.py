@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
 from ._settings import Settings
 
-LEAST_SHARE = 0.1  # of the best score, for a place in a short list
+LEAST_SHARE = 0.15  # of the `confidence` setting: the score that earns a place in a short list
 
 _YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
 
@@ -39,11 +39,12 @@ def decide(
 
 
 def short_list(ranked: Sequence[Candidate], *, confidence: float, max_skills: int) -> list[str]:
-    """Those that are likely enough by themselves, or else the best few if together they are."""
-    if not ranked or ranked[0].score <= 0:
-        return []
-    best = [each for each in ranked[:max_skills] if each.score >= LEAST_SHARE * ranked[0].score]
-    if sure := [each.name for each in best if each.score >= confidence]:
+    """The best skill and its real rivals, if between them they are likely enough to be right.
+
+    A request for two tasks has two skills that are each likely enough, and needs no third.
+    """
+    best = [each for each in ranked[:max_skills] if each.score > LEAST_SHARE * confidence]
+    if len(sure := [each.name for each in best if each.score >= confidence]) > 1:
         return sure
     return [each.name for each in best] if sum(each.score for each in best) >= confidence else []
 

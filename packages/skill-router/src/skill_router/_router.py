@@ -36,7 +36,7 @@ class _Index(NamedTuple):
     examples_stamp: str
 
     def best(self, request: Request, limit: int, deadline: Deadline) -> tuple[Candidate, ...]:
-        return self.ranker.rank(request.words, limit=limit, deadline=deadline).candidates
+        return self.ranker.rank(request, limit=limit, deadline=deadline).candidates
 
 
 class Router:
@@ -174,10 +174,9 @@ class Router:
         """Raises OutOfTime."""
         index, examples = self._index, Examples()
         if index is None or index.examples_stamp != examples.stamp or not index.watch.holds():
-            roster, watch = load_roster(
-                self._scope, self._hosts, Cache(self.cache), deadline, self._listing
-            )
-            ranker = Ranker(roster.distinct, cache=self.cache, model=self.settings.embedding_model)
+            cache, model = Cache(self.cache), self.settings.embedding_model
+            roster, watch = load_roster(self._scope, self._hosts, cache, deadline, self._listing)
+            ranker = Ranker(roster.distinct, examples, cache=cache, model=model)
             index = self._index = _Index(roster, ranker, watch, examples.stamp)
         return index
 
@@ -195,7 +194,7 @@ class Router:
         self, ranker: Ranker, request: Request, deadline: Deadline
     ) -> tuple[Candidate, ...] | None:
         """None while the index is not ready."""
-        ranking = ranker.rank(request.words, deadline=deadline)
+        ranking = ranker.rank(request, deadline=deadline)
         if not ranking.finished:
             self._finish_elsewhere()
         return ranking.candidates if ranking.candidates or ranking.finished else None

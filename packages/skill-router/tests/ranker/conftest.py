@@ -1,10 +1,10 @@
 import json
-from pathlib import Path
 
 import pytest
 
 from skill_router import Router
-from skill_router._ranker.profile import Profile
+from skill_router._examples import Row, save_examples
+from skill_router._ranker.document import Document
 
 
 @pytest.fixture
@@ -22,16 +22,17 @@ def roster(home, add_skill):
 @pytest.fixture
 def analysed(monkeypatch):
     """The names of the skills that this process has worked on."""
-    names, real = [], Profile.of
+    names, real = [], Document.of
 
-    def of(skill):
+    def of(skill, examples):
         names.append(skill.name)
-        return real(skill)
+        return real(skill, examples)
 
-    monkeypatch.setattr(Profile, "of", of)
+    monkeypatch.setattr(Document, "of", of)
     return names
 
 
 @pytest.fixture
-def segments(home):
-    return lambda: sorted(Path(home, "router", "words").glob("[0-9]*"))
+def teach():
+    """Teach a skill, or with None no skill, some prompts."""
+    return lambda name, *texts: save_examples(Row(name, text) for text in texts)

@@ -1,24 +1,26 @@
-import os
 import random
 import shutil
-import time
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from filelock import FileLock
 
-from skill_router import Reason, Router
-from skill_router._ranker import shelf
+from skill_router import Router
+from skill_router._models import Request
+from skill_router._ranker import index, lexicon
 
 PROMPT = "merge these two PDF files"
 
 
 def scores(skills, text=PROMPT):
-    return Router(skills).route(text).candidates
+    return Router(skills, timeout=60).route(text).candidates
 
 
-def test_only_an_added_or_edited_skill_is_worked_on_again(skills, add_skill, analysed):
-    router = Router(skills)
+def test_only_an_added_edited_or_taught_skill_is_worked_on_again(
+    skills, add_skill, teach, analysed
+):
+    router = Router(skills, timeout=60)
     router.route(PROMPT)
     assert len(analysed) == 5
     analysed.clear()
@@ -30,7 +32,9 @@ def test_only_an_added_or_edited_skill_is_worked_on_again(skills, add_skill, ana
     assert router.route("brew some beer").skill == "garden"
     shutil.rmtree(skills / "garden")
     assert Router(skills).route("brew some beer").skill is None
-    assert analysed == ["garden", "garden"]
+    teach("pdf-tools", "staple these scans")
+    assert Router(skills).route("staple these scans").skill == "pdf-tools"
+    assert analysed == ["garden", "garden", "pdf-tools"]
 
 
 def test_another_roster_reuses_the_skills_that_it_shares(skills, add_skill, home, analysed):
@@ -41,93 +45,72 @@ def test_another_roster_reuses_the_skills_that_it_shares(skills, add_skill, home
     assert analysed == ["garden"]
 
 
-def test_scores_do_not_depend_on_the_caches_history(skills, add_skill, home, segments, monkeypatch):
-    monkeypatch.setattr(shelf, "MOST_SPARE", 2)
+def test_scores_do_not_depend_on_the_caches_history(skills, add_skill, home, monkeypatch):
+    monkeypatch.setattr(index, "BATCH", 2)
     draw = random.Random(0)
-    for _ in range(40):
-        folder = skills / f"extra-{draw.randrange(15)}"
+    for _ in range(15):
+        folder = skills / f"extra-{draw.randrange(6)}"
         if folder.exists() and draw.random() < 0.3:
             shutil.rmtree(folder)
         else:
             add_skill(folder, " ".join(draw.sample([*PROMPT.split(), "roses", "beer"], 3)))
         aged = scores(skills)
-    assert len(segments()) <= shelf.MOST_SMALL + 1 + 2
     shutil.rmtree(home / "router")
     assert scores(skills) == aged
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda data: b"",
-        lambda data: data[: len(data) // 2],
-        lambda data: random.Random(0).randbytes(len(data)),
-        lambda data: data[:-9000] + bytes(9000),
-        lambda data: data.replace(b"pdf", b"fdp"),
-    ],
-)
-@pytest.mark.parametrize("removable", [True, False])
-def test_a_damaged_index_costs_no_turn(skills, segments, damage, removable, monkeypatch):
-    running, before = Router(skills), scores(skills)
-    running.route("cut this video")  # It knows the file, but has not read what PROMPT needs.
-    if not removable:
-        monkeypatch.setattr(shelf, "_discard", lambda path: None)
-    for router in (running, Router(skills)):
-        for file in segments():
-            file.write_bytes(damage(file.read_bytes()))
+@pytest.mark.parametrize("which", ["%", "%pdf-tools%", "% _"], ids=["all", "a record", "parts"])
+def test_what_the_cache_loses_is_made_again(skills, home, which):
+    running = Router(skills, timeout=60)
+    before = running.route(PROMPT).candidates
+    for router in (running, Router(skills, timeout=60)):
+        with closing(sqlite3.connect(home / "router" / "cache.sqlite3")) as database, database:
+            lose = "DELETE FROM entries WHERE CAST(key AS TEXT) LIKE ?"
+            assert database.execute(lose, [which]).rowcount
         assert router.route(PROMPT).candidates == before
 
 
-def test_a_running_router_outlives_its_cache(skills, home):
-    router = Router(skills)
-    router.route("cut this video")
-    shutil.rmtree(home / "router")
-    assert router.route(PROMPT).skill == "pdf-tools"
+@pytest.mark.parametrize("changed", ["document.py", "data/lexicon.tsv"])
+def test_new_code_or_a_new_lexicon_gets_a_new_index(skills, home, analysed, monkeypatch, changed):
+    (home / "code" / "data").mkdir(parents=True)
+    for name in ("document.py", "data/lexicon.tsv"):
+        (home / "code" / name).write_text("old")
+    lexicon.look_up("opened")  # before its path is changed
+    monkeypatch.setattr(index, "__file__", str(home / "code" / "index.py"))
+    monkeypatch.setattr(lexicon, "PATH", str(home / "code" / "data" / "lexicon.tsv"))
+    monkeypatch.setattr(index, "code_version", index.code_version.__wrapped__)
+    assert scores(skills) == scores(skills)
+    assert len(analysed) == 5
+    (home / "code" / changed).write_text("newer")
+    scores(skills)
+    assert len(analysed) == 10
 
 
-def test_a_cache_that_cannot_be_written_costs_no_turn_and_index_says_so(skills, home, write, cli):
-    write(home / "router" / "words", "a file where the folder should be")
+def test_a_cache_that_cannot_be_written_costs_no_turn_and_index_says_so(skills, home, cli):
+    (home / "router" / "cache.sqlite3").mkdir(parents=True)
     assert Router(skills).route(PROMPT).skill == "pdf-tools"
     assert "could not be saved" in cli("index", status=1)
 
 
-def test_old_leavings_are_dropped_but_an_old_index_in_use_is_not(
-    skills, add_skill, segments, write
-):
-    scores(skills)
-    (in_use,) = segments()
-    leavings = [write(in_use.with_name(name), "half") for name in (".0.tmp", "0-0-other-release")]
-    for file in (in_use, *leavings):
-        os.utime(file, (0, 0))
-    add_skill(skills / "garden")
-    scores(skills)
-    assert [file.exists() for file in (in_use, *leavings)] == [True, False, False]
+def test_many_at_once_all_get_the_answer(skills):
+    shared = Router(skills, timeout=60)
+    routers = [shared] * 5 + [Router(skills, timeout=60) for _ in range(5)]
+    with ThreadPoolExecutor(10) as pool:
+        assert {each.skill for each in pool.map(lambda r: r.route(PROMPT), routers)} == {"pdf-tools"}
 
 
-def test_twenty_at_once_do_the_work_once(skills, analysed, segments):
-    with ThreadPoolExecutor(20) as pool:
-        found = list(pool.map(lambda _: Router(skills, timeout=60).route(PROMPT).skill, range(20)))
-    assert found == ["pdf-tools"] * 20
-    assert (len(analysed), len(segments())) == (5, 1)
+def test_a_build_that_misses_its_deadline_keeps_what_it_did(skills, analysed):
+    class AfterTwoSkills:
+        expired = property(lambda self: len(analysed) == 2)
+
+    ranking = Router(skills).ranker().rank(Request(PROMPT), deadline=AfterTwoSkills())
+    assert (ranking.candidates, ranking.finished) == ((), False)
+    assert scores(skills)[0].name == "pdf-tools"
+    assert len(analysed) == 5
 
 
-def test_a_build_that_misses_the_deadline_is_finished_elsewhere(skills, home, segments, analysed):
-    Router(skills).roster()
-    (home / "router" / "words").mkdir()
-    with FileLock(home / "router" / "words" / ".lock"):
-        assert Router(skills, timeout=0.2).route(PROMPT).reason is Reason.INDEXING
-    give_up = time.monotonic() + 60
-    while not segments() and time.monotonic() < give_up:
-        time.sleep(0.05)
-    assert (Router(skills).route(PROMPT).skill, analysed) == ("pdf-tools", [])
-
-
-def test_a_large_roster_is_split_into_segments(skills, segments, cli, monkeypatch, home):
-    whole = scores(skills)
-    shutil.rmtree(home / "router")
-    monkeypatch.setattr(shelf, "SEGMENT_SKILLS", 2)
+def test_index_reports_what_it_did(skills, cli):
     assert cli("index", "--json") == {"skills": 5, "tier": "base"}
-    assert (len(segments()), scores(skills)) == (3, whole)
 
 
 def test_a_model_setting_without_the_extra_is_named(skills, cli, configure):

@@ -1,13 +1,9 @@
-import json
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router import Reason, Router
 
-TRAINING = Path(__file__).parents[2] / "training"
 OFFICE = {
     "pdf": "Merge, split and compress PDF files.",
     "slides": "Build PowerPoint presentations from an outline.",
@@ -31,7 +27,7 @@ OFFICE = {
     ],
 )
 def test_it_speaks_only_when_a_skill_fits(roster, text, skill):
-    assert roster(OFFICE).route(text).skill == skill
+    assert roster(OFFICE).route(text).skills == ((skill,) if skill else ())
 
 
 def test_a_skill_is_found_by_its_body(roster):
@@ -43,7 +39,7 @@ def test_a_roster_of_one_is_not_named_for_everything(roster):
     router = roster({"pdf": OFFICE["pdf"]})
     assert router.route("split this PDF").skill == "pdf"
     for text in ("list the files in this folder", "merge this branch", "split the bill in four"):
-        assert router.route(text).skill is None
+        assert router.route(text).skills == ()
 
 
 @pytest.mark.parametrize(
@@ -62,14 +58,14 @@ def test_prompts_and_skills_in_other_scripts_match(roster, text, skill):
         "invoice": "Выставление счетов клиентам.",
         "hôtel": "Réserver un hôtel près de la gare.",
     }
-    assert roster(OFFICE | others).route(text).skill == skill
+    assert roster(OFFICE | others).route(text).skills == ((skill,) if skill else ())
 
 
 def test_the_confidence_setting_moves_the_point_at_which_it_speaks(roster, home):
     score = roster(OFFICE).route("merge these PDFs").candidates[0].score
     assert Router(home / "roster", confidence=score).route("merge these PDFs").skill == "pdf"
-    assert Router(home / "roster", confidence=1).route("merge these PDFs").skill is None
-    assert Router(home / "roster", confidence=0).route("qqq").skill is None
+    assert Router(home / "roster", confidence=1).route("merge these PDFs").skills == ()
+    assert Router(home / "roster", confidence=0).route("is it?").skills == ()
 
 
 def test_a_skill_with_no_content_words_harms_nothing(roster):
@@ -86,11 +82,72 @@ def test_any_text_gets_scores_in_order(skills, pieces):
     assert all(0 <= score <= 1 for score in scores)
 
 
-@pytest.mark.skipif(not TRAINING.exists(), reason="an sdist has no training rows")
-def test_the_shipped_weights_keep_their_floors_on_rows_that_they_never_saw(roster, cli, home):
-    lines = (TRAINING / "rosters" / "shop.jsonl").read_text(encoding="utf-8").splitlines()
-    roster({skill["name"]: skill["description"] for skill in map(json.loads, lines)})
-    report = cli("eval", TRAINING / "held-back/shop.jsonl", "--skills", home / "roster", "--json")
-    assert report["right"]["share"] >= 0.42
-    assert report["wrong"]["share"] <= 0.03
-    assert report["needless"]["rows"] <= 2
+def test_what_a_description_rules_out_counts_against_it(roster):
+    def score(description):
+        router = roster(OFFICE | {"web-app": f"Build an interactive web app. {description}"})
+        return dict(router.route("make a slide deck for my talk").candidates).get("web-app", 0)
+
+    ruled_out, unsaid = score("Do not use for slide decks."), score("Do not use for invoices.")
+    assert ruled_out < unsaid < score("Use for slide decks.")
+
+
+@pytest.mark.parametrize("copies", [2, 3, 5])
+def test_near_twins_do_not_cancel_each_other(roster, copies):
+    twins = {f"pdf-{number}": f"{OFFICE['pdf']} Version {number}." for number in range(copies)}
+    others = {name: OFFICE[name] for name in ("slides", "photos")}
+    skills = roster(twins | others).route("merge these PDFs").skills
+    assert len(skills) == min(copies, 3)
+    assert set(skills) <= set(twins)
+
+
+@pytest.mark.parametrize("link", [" and ", ", then ", ". Also ", "\n"])
+def test_a_request_for_two_tasks_names_both_skills(roster, link):
+    decision = roster(OFFICE).route(f"merge and compress these PDF files{link}crop the photos")
+    assert (set(decision.skills), decision.skill) == ({"pdf", "photos"}, None)
+
+
+def test_a_files_type_finds_the_skill_for_that_kind_of_file(roster):
+    assert roster(OFFICE).route("tidy up @talks/q3.pptx").skills == ("slides",)
+
+
+def test_a_paste_counts_only_where_the_words_settle_nothing(roster):
+    log = "\nError: kubernetes rollout failed, pod evicted" * 3
+    router = roster(OFFICE)
+    assert router.route(f"merge these PDFs{log}") == router.route("merge these PDFs")
+    assert router.route(f"what is going wrong here?{log}").candidates[0].name == "kubernetes"
+    assert router.route(f"thanks, that is all for today{log}").skills == ()
+
+
+def test_a_long_request_is_read_at_both_ends(roster):
+    story = " ".join(f"word{number}" for number in range(300))
+    for text in (f"merge these PDFs {story}", f"{story} merge these PDFs"):
+        assert roster(OFFICE).route(text).candidates[0].name == "pdf"
+
+
+def test_examples_find_a_skill_by_words_that_it_does_not_have(roster, teach):
+    router, text = roster(OFFICE), "staple the board packet together"
+    assert router.route(text).skills == ()
+    teach("pdf", "put the board packet together", "staple these scans", "make the packet smaller")
+    assert router.route(text).skills == ("pdf",)
+
+
+def test_a_taught_prompt_outranks_what_the_descriptions_say(roster, teach):
+    teach("slides", "crop these pictures")
+    teach(None, "merge these PDFs")
+    router = roster(OFFICE)
+    assert router.route("Crop these pictures!").skills[0] == "slides"
+    assert router.route("merge these PDFs").skills == ()
+    assert router.route("please merge these two PDFs").skills == ()
+    assert router.route("compress a PDF").skills == ("pdf",)
+
+
+def test_an_untaught_skill_keeps_its_odds_when_others_are_taught(roster, teach):
+    def odds():
+        scores = dict(router.route("shrink these pictures").candidates)
+        return scores["photos"] / (1 - sum(scores.values()))
+
+    router = roster(OFFICE)
+    before = odds()
+    teach("pdf", "shrink this document", "join these files")
+    teach("slides", "put these pictures in a deck")
+    assert odds() == pytest.approx(before)

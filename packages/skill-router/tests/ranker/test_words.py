@@ -1,14 +1,13 @@
-import math
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skill_router._ranker import lexicon
-from skill_router._ranker.lanes import ONE, Layer
-from skill_router._ranker.net import load_net
-from skill_router._ranker.prompt import FIRST_STEMS, LAST_STEMS, read_prompt
-from skill_router._ranker.text import stems
+from skill_router._ranker.document import split_description
+from skill_router._ranker.tokens import count_stems, stems, words
+from skill_router._ranker.vectors import cosine, mean_of_words, pack
 
 
 @pytest.mark.parametrize(
@@ -47,32 +46,68 @@ def test_every_line_of_the_lexicon_can_be_found():
         assert lexicon.look_up(stem) is lexicon.UNKNOWN
 
 
-@pytest.mark.parametrize("tier", ["base", "local"])
-def test_no_weight_belongs_to_a_rare_word_or_a_product(tier):
-    for word in load_net(tier)._weights.by_word:
-        assert all(lexicon.look_up(stem).in_english > 0.5 for stem in stems(word))
+def test_every_script_gives_the_same_words_beside_any_other():
+    assert words("Don't re-run it\n→ DON’T Re-run café") == (
+        ["dont", "re", "run", "it", "dont", "re", "run", "cafe"]
+    )
 
 
-def test_a_long_paste_is_read_at_both_ends():
-    text = " ".join(f"word{number}" for number in range(500))
-    found = [term.stem for term in read_prompt(text).terms]
-    assert (len(found), found[0], found[-1]) == (FIRST_STEMS + LAST_STEMS, "word0", "word499")
+@given(st.text())
+def test_counting_stems_agrees_with_listing_them(text):
+    assert count_stems(text) == Counter(stems(text))
 
 
-@given(st.data())
-def test_lanes_give_the_sums_that_lists_would(data):
-    def lists(items, size):
-        return st.lists(items, min_size=size, max_size=size)
-
-    rows = data.draw(lists(lists(st.integers(-4 * ONE, 4 * ONE), 5), 3))
-    vectors = data.draw(st.lists(lists(st.floats(-3, 3), 3), max_size=48))
-    layer = Layer(rows)
-    expected = [
-        sum(
-            max(0, math.fsum(v * w / ONE for v, w in zip(vector, unit, strict=True)))
-            for vector in vectors
-        )
-        for unit in zip(*rows, strict=True)
+def test_the_mean_of_words_is_what_plain_sums_would_give():
+    weights = dict(zip(stems("crop pictures docker sql"), [1, 2, 0.1, 5], strict=True))
+    known = [(lexicon.look_up(stem), weight) for stem, weight in weights.items()]
+    sums = [
+        sum(word.salience * weight * (1 if word.signs >> bit & 1 else -1) for word, weight in known)
+        for bit in range(lexicon.DIMENSIONS)
     ]
-    found = layer.rectified_sum(map(layer.apply, vectors))
-    assert found == pytest.approx(expected, abs=0.006 * len(vectors))
+    assert cosine(mean_of_words(weights), pack(sums)) == pytest.approx(1, abs=0.001)
+
+
+def test_texts_on_one_subject_are_near_with_no_word_in_common():
+    photos, pictures, database, unknown = (
+        mean_of_words(count_stems(text))
+        for text in ("resize photographs", "shrink pictures", "slow database", "qqq")
+    )
+    assert cosine(photos, pictures) > 0.4 > cosine(photos, database)
+    assert cosine(photos, unknown) == 0
+
+
+@pytest.mark.parametrize(
+    "exclusion",
+    [
+        "Do not use for slide decks.",
+        "Don't use this skill for slide decks",
+        "DO NOT USE FOR: posters (use print); slide decks.",
+        "Do NOT trigger when the user wants slide decks.",
+        "It should not be used for slide decks.",
+        "Not for slide decks.",
+        "Not intended for slide decks.",
+        "Does not cover slide decks.",
+        "Skip for slide decks.",
+        "For slide decks, use talks instead.",
+    ],
+)
+def test_what_a_description_rules_out_is_set_apart(exclusion):
+    purpose, excluded = split_description(f"Build a web app. {exclusion}")
+    assert ("web app" in purpose, "slide" in purpose, "slide" in excluded) == (True, False, True)
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Use when tests do not pass, or slides don't load.",
+        "Find variables that are never used.",
+        "Use when a page does not load its slides.",
+        "Never for one thing only. For teams, it makes slides.",
+    ],
+)
+def test_a_negation_that_rules_nothing_out_is_kept(description):
+    assert split_description(description) == (description, "")
+
+
+def test_a_description_goes_on_after_what_it_rules_out():
+    assert "charts" in split_description("Not for slides. Use for charts.")[0]

@@ -4,8 +4,8 @@ import click
 
 from typesafe_client.kit.cli import console, example, json_option, print_json
 
-from .._ranker.model import fetch_model, has_extra
-from .._ranker.shelf import Progress
+from .._ranker.download import fetch_model, has_extra
+from .._ranker.index import Progress
 from .._router import Router
 from .options import roster_options, router_for
 

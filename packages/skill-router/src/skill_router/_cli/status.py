@@ -12,7 +12,7 @@ from .._examples import Examples
 from .._hosts import HOSTS
 from .._hosts.install import hook_state, is_present
 from .._judge import breaker
-from .._ranker.model import find_model, has_extra
+from .._ranker.download import find_model, has_extra
 from .._settings import load_settings, settings_path
 from .install import teach_advice
 from .options import roster_options, router_for

@@ -28,9 +28,10 @@ def try_ranker(router: Router, rows: Iterable[Labelled]) -> list[Trial]:
     ranker = router.ranker()
 
     def trial(row: Labelled) -> Trial:
-        if read_request(row.text, most_chars=router.settings.suggest_chars).skip:
+        request = read_request(row.text, most_chars=router.settings.suggest_chars)
+        if request.skip:
             return Trial(row)
-        name, score = ranker.rank(row.text, limit=1).candidates[0]
+        name, score = ranker.rank(request, limit=1).candidates[0]
         if not score:
             return Trial(row)
         return Trial(row, name, lambda at: name if score >= at["confidence"] else None)
@@ -42,7 +43,8 @@ def try_judge(router: Router, rows: Iterable[Labelled]) -> tuple[list[Trial], di
     """The trials, and by line why a row has none. It stops early if the judge keeps failing."""
 
     def trial(row: Labelled) -> Trial:
-        if read_request(row.text, most_chars=router.settings.suggest_chars).skip:
+        request = read_request(row.text, most_chars=router.settings.suggest_chars)
+        if request.skip:
             return Trial(row)
         verdict = router.verdict(row.text)
         first = verdict.winner or next(iter(verdict.candidates), None)

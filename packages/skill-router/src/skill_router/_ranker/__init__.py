@@ -1,107 +1,165 @@
-"""The built-in ranker: which skill fits a prompt, with no key and nothing sent anywhere.
+"""The built-in ranker: which skills fit a request, with no key and nothing sent anywhere.
 
-skills -> Profile -> postings, on a Shelf --.
-text   -> Prompt ---------------------------+-> Shortlist -> Evidence -> Net -> scores
-[local]: skills and text -> Meaning --------'
+skills, examples -> Document -> WordIndex --.
+request          -> Query ------------------+-> features -> Model -> scores
+[local]: skills, examples -> EmbeddingIndex-'
 """
 
-import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from typesafe_client import SettingsError
 from typesafe_client.kit.deadline import Deadline
 
-from .._models import Candidate, Skill
-from .model import Model, find_model
-from .net import load_net
-from .segment import Damaged
-from .shelf import Progress
-from .shortlist import shortlist, word_shelf
+from .._cache import Cache
+from .._examples import Examples
+from .._models import Candidate, Request, Skill
+from .download import find_model
+from .features import gather
+from .index import Evicted, Progress, WordIndex
+from .model import load_model
+from .query import read_query
+from .tokens import stems
 
 if TYPE_CHECKING:
-    from .meaning import Meaning
+    from .embeddings import EmbeddingIndex
 
 EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
+SURE = 0.5  # a score that stands by itself, at the default `confidence`
+MOST_TASKS = 4  # A request in more parts than this is a story, and no list of tasks.
 
-_T = TypeVar("_T")
+_BETWEEN_TASKS = r"(?i)[,;.]?\s+(?:(?:and|then|also|plus|after that|afterwards),?\s+)+|[;.?]\s+|\n+"
 
 
 class Ranking(NamedTuple):
-    candidates: tuple[Candidate, ...]  # best first; none until the base tier is ready
-    tier: str  # "base" or "local"
-    finished: bool  # if not, `Ranker.build` has work to do
+    """The ranker's answer.
+
+    Attributes:
+        candidates: best first; none until the base tier is ready.
+        tier: "base" or "local".
+        finished: if False, `Ranker.build` has work to do.
+    """
+
+    candidates: tuple[Candidate, ...]
+    tier: str
+    finished: bool
 
 
 class Ranker:
-    def __init__(self, skills: Sequence[Skill], *, cache: Path, model: str | None = None) -> None:
-        self._skills, self._cache, self._model = skills, cache, model
-        self._words = word_shelf(cache / "words", skills)
-        self._meaning: Meaning | None = None
+    """Scores a roster's skills for a request. Threads may share one.
+
+    Args:
+        skills: the roster.
+        examples: the prompts that the user taught.
+        cache: where the index is kept, and where the `[local]` extra's model is looked for.
+        model: the `embedding_model` setting.
+    """
+
+    def __init__(
+        self,
+        skills: Sequence[Skill],
+        examples: Examples,
+        *,
+        cache: Cache,
+        model: str | None = None,
+    ) -> None:
+        self._skills, self._examples, self._cache, self._model = skills, examples, cache, model
+        self._words = WordIndex(skills, examples, cache)
+        self._embeddings: EmbeddingIndex | None = None
         self._lock = threading.Lock()
 
-    def rank(self, text: str, *, limit: int = 5, deadline: Deadline | None = None) -> Ranking:
-        return self._mending(lambda: self._rank(text, limit, deadline))
+    def rank(
+        self, request: Request, *, limit: int = 5, deadline: Deadline | None = None
+    ) -> Ranking:
+        """The skills that fit best.
+
+        Args:
+            request: what the person asked.
+            limit: how many candidates to give.
+            deadline: for building what the index lacks.
+        """
+        with self._lock:
+            try:
+                return self._rank(request, limit, deadline, anew=False)
+            except Evicted:
+                return self._rank(request, limit, deadline, anew=True)
 
     def build(self, progress: Callable[[str], Progress | None] = lambda tier: None) -> str:
-        """Finish the index, and return the tier. Raises SettingsError for a broken model."""
-        self._mending(lambda: self._words.fill(None, progress("base")))
-        if (model := find_model(self._model, self._cache)) is None:
-            return "base"
-        meaning = self._load_meaning(model)
-        self._mending(lambda: meaning.shelf.fill(None, progress("local")))
-        return "local"
+        """Make all that the index lacks, and return the tier.
+
+        Args:
+            progress: is told each tier as work on it starts, and may give a function to report to.
+
+        Raises SettingsError for a broken embedding model.
+        """
+        with self._lock:
+            self._words.prepare(progress=progress("base"), anew=True)
+            if (embeddings := self._load_embeddings()) is None:
+                return "base"
+            embeddings.prepare(progress=progress("local"), anew=True)
+            return "local"
 
     def is_saved(self) -> bool:
-        """False if the cache folder would not take some of the index."""
-        shares = self._words.shares + (self._meaning.shelf.shares if self._meaning else [])
-        return all(os.path.exists(share.segment.path) for share in shares)
+        """False if the cache would not take some of the index."""
+        return self._cache.all_saved
 
-    def _rank(self, text: str, limit: int, deadline: Deadline | None) -> Ranking:
-        if not self._words.fill(deadline):
+    def _rank(self, request: Request, limit: int, deadline: Deadline | None, anew: bool) -> Ranking:
+        if not self._words.prepare(deadline, anew=anew):
             return Ranking((), "base", finished=False)
-        meaning = self._usable_meaning()
+        embeddings = None
+        with suppress(SettingsError):  # The base tier stands in, and `index` says why.
+            embeddings = self._load_embeddings()
         brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
-        finished = meaning is None or meaning.shelf.fill(brief)
-        tier, meaning = ("local", meaning) if meaning and finished else ("base", None)
-        order, rough, evidence = shortlist(text, self._words, meaning, limit)
-        scores = load_net(tier).scores(evidence) if evidence else []
-        # The rest keep the first pass's order, below the least of the contenders.
-        scale = min(scores) / (2 * rough[order[0]]) if scores else 0
-        scores += [scale * rough[place] for place in order[len(scores) :]]
-        found = map(Candidate, [self._skills[place].name for place in order], scores)
-        best = sorted(found, key=lambda candidate: -candidate.score)[:limit]
-        return Ranking(tuple(best), tier, finished)
+        finished = embeddings is None or embeddings.prepare(brief, anew=anew)
+        embeddings = embeddings if finished else None
 
-    def _usable_meaning(self) -> "Meaning | None":
-        if self._meaning is None and (model := find_model(self._model, self._cache)):
-            with suppress(SettingsError):  # The base tier stands in, and `index` says why.
-                self._load_meaning(model)
-        return self._meaning
+        scores = _read_fully(request, lambda part: self._score(part, embeddings, limit))
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+        candidates = tuple(Candidate(self._skills[place].name, scores[place]) for place in best)
+        return Ranking(candidates, "local" if embeddings else "base", finished)
 
-    def _load_meaning(self, model: Model) -> "Meaning":
-        try:
-            from .meaning import Meaning, load_encoder
+    def _score(
+        self, request: Request, embeddings: "EmbeddingIndex | None", limit: int
+    ) -> dict[int, float]:
+        """By place in the roster. Those behind the contenders keep their order, and score 0."""
+        model = load_model("local" if embeddings else "base")
+        query = read_query(request, self._words, model.ordinary)
+        embedded = embeddings.embed(query.text) if embeddings else None
+        evidence = gather(query, self._words, embedded, limit)
+        scores = zip(evidence.order, model.scores(evidence), strict=False)
+        return dict.fromkeys(evidence.order, 0.0) | dict(scores)
 
-            encoder = load_encoder(model, model.identity(), self._cache)
-        except Exception as error:  # onnxruntime's and tokenizers' have no other common base.
-            raise SettingsError(
-                f"the model in {model.tokenizer.parent} can't be run ({error}). Delete it to have "
-                "it downloaded again, or change the embedding_model setting"
-            ) from None
-        self._meaning = Meaning(encoder, self._cache / "vectors", self._skills)
-        return self._meaning
+    def _load_embeddings(self) -> "EmbeddingIndex | None":
+        """None if there is no model. Raises SettingsError for one that can't be run."""
+        if self._embeddings is None and (files := find_model(self._model, self._cache.folder)):
+            try:
+                from .embeddings import EmbeddingIndex, Encoder
 
-    def _mending(self, work: Callable[[], _T]) -> _T:
-        """Do `work`, and again without each damaged file that it meets."""
-        with self._lock:
-            while True:
-                try:
-                    return work()
-                except Damaged as damage:
-                    self._words.forget(damage.path)
-                    if self._meaning:
-                        self._meaning.shelf.forget(damage.path)
+                encoder = Encoder(files, load_model("local").anchors, self._cache)
+            except Exception as error:  # onnxruntime's and tokenizers' have no other common base.
+                raise SettingsError(
+                    f"the model in {files.tokenizer.parent} can't be run ({error}). Delete it to "
+                    "have it downloaded again, or change the embedding_model setting"
+                ) from None
+            self._embeddings = EmbeddingIndex(self._skills, self._examples, self._cache, encoder)
+        return self._embeddings
+
+
+def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) -> dict[int, float]:
+    """Score the person's words, then the paste if they settle nothing, then each task alone."""
+    scores = score(request._replace(paste=""))
+    if request.paste and sum(scores.values()) < SURE:
+        scores = max(scores, score(request), key=lambda each: sum(each.values()))
+
+    # The skills for two tasks are no rivals: each keeps the score that it has for its own.
+    tasks = [task for task in re.split(_BETWEEN_TASKS, request.words) if len(stems(task)) > 1]
+    sure: dict[int, float] = {}
+    for task in tasks if 2 <= len(tasks) <= MOST_TASKS else ():
+        types = tuple(end for end in request.file_types if f".{end}" in task.lower())
+        sure |= {k: v for k, v in score(Request(task, file_types=types)).items() if v >= SURE}
+    if len(sure) > 1:
+        scores |= {place: max(own, scores.get(place, 0)) for place, own in sure.items()}
+    return scores

@@ -1,39 +1,40 @@
 """What is known of a word before any roster is seen. `training/make_lexicon.py` makes the file.
 
-It has a line for each stem, in order, so that a word is found without reading the rest.
+The file has a line for each stem, in order, so that a word is found without reading the rest.
 """
 
 import mmap
 import os
+from binascii import a2b_base64
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 PATH = os.path.join(os.path.dirname(__file__), "data", "lexicon.tsv")
+DIMENSIONS = 384  # of a word's vector
 
 
 class Word(NamedTuple):
-    """Each figure is from 0 to 1."""
+    """One stem. Each figure is from 0 to 1."""
 
-    in_english: float
+    salience: float  # how much it adds to a sentence's meaning: "make" little, "docker" much
+    in_english: float  # how common it is; 0 for a word that no dictionary has
     in_skills: float  # the share of published skills that use it
     verb: float  # the share of its senses that are verbs
-    noun: float
-    proper: float
-    related: dict[str, float]  # stems, and how alike each is
+    signs: int  # its vector, a bit for each dimension; 0 if it has none
 
 
-UNKNOWN = Word(0, 0, 0, 0, 0, {})
+UNKNOWN = Word(0.6, 0, 0, 0, 0)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def look_up(stem: str) -> Word:
+    """The lexicon's entry for a stem, or UNKNOWN."""
     line = _line(stem.encode()) if stem.isascii() else None
     if line is None:
         return UNKNOWN
-    _, figures, pairs = (cell.split() for cell in line.decode().split("\t"))
-    in_english, root_of_share, verb, noun, proper = (int(figure) / 99 for figure in figures)
-    related = {other: int(alike) / 99 for other, alike in zip(pairs[::2], pairs[1::2], strict=True)}
-    return Word(in_english, root_of_share**2, verb, noun, proper, related)
+    _, *figures, signs = line.split(b"\t")
+    salience, in_english, root_of_share, verb = [int(figure) / 99 for figure in figures]
+    return Word(salience, in_english, root_of_share**2, verb, int.from_bytes(a2b_base64(signs)))
 
 
 def _line(stem: bytes) -> bytes | None:

@@ -1,74 +1,79 @@
-"""Where the `[local]` extra's embedding model is, and how it gets there."""
+"""Weigh the evidence, with the weights that `training/fit.py` makes.
 
+One hidden layer turns a contender's features into its odds against "no skill". The query's common
+words and its subject raise or lower the odds of all contenders alike.
+"""
+
+import json
+import math
 import os
-from importlib.util import find_spec
-from pathlib import Path
+from collections.abc import Iterable
+from functools import cache
+from operator import mul
 from typing import NamedTuple
 
-from typesafe_client import SettingsError
+from .features import Evidence, Features, feature_names
 
-from .._settings import DEFAULT_MODEL, is_folder
+FOLDER = os.path.join(os.path.dirname(__file__), "data")
+VERSION = 2  # of the weights file
 
-TOKENIZER = "tokenizer.json"
-# The first that is there is used. The quantized one is a quarter of the size, and loads sooner.
-NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# What the user taught outranks what was fitted. Past these likenesses to the query, an example
+# moves the log odds, by TAUGHT_PULL for the very same words.
+ALIKE_FOR, ALIKE_AGAINST, TAUGHT_PULL = 0.8, 0.4, 12
 
 
 class Model(NamedTuple):
-    network: Path
-    tokenizer: Path
+    """A weights file."""
 
-    def identity(self) -> str:
-        """Changes when either file does."""
-        return ascii([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in self])
+    features: list[str]
+    hidden: list[list[float]]  # for each unit, a weight for each feature and then a bias
+    output: list[float]  # for each unit
+    direct: list[float]  # from each feature straight to the log odds, and then a bias
+    words: dict[str, float]  # for common words, such as "thanks", whatever the skill
+    kind: list[float]  # for `Evidence.kind`
+    ordinary: dict[str, int]  # how often each stem was seen in prompts that need no skill
+    anchors: list[str]  # prompts of many kinds, for the embedding model to compare a query with
 
+    def scores(self, evidence: Evidence) -> list[float]:
+        """For each contender, from 0 to 1. What they leave of 1 is for no skill at all."""
+        common = [self.words[word] for word in evidence.words if word in self.words]
+        prior = math.fsum(common) / word_scale(len(common)) + _dot(self.kind, evidence.kind)
+        odds = [
+            math.exp(min(prior + self._log_odds(each) + taught_pull(each, evidence), 30))
+            for each in evidence.features
+        ]
+        return [own / (1 + sum(odds)) for own in odds]
 
-def has_extra() -> bool:
-    return all(map(find_spec, ["onnxruntime", "tokenizers", "numpy", "huggingface_hub"]))
-
-
-def find_model(name: str | None, cache: Path) -> Model | None:
-    """The model, if it is on this machine and can be run."""
-    folder = _folder(name or DEFAULT_MODEL, cache)
-    if os.path.isfile(folder / TOKENIZER) and has_extra():
-        for network in NETWORKS:
-            if os.path.isfile(folder / network):
-                return Model(folder / network, folder / TOKENIZER)
-    return None
-
-
-def fetch_model(name: str | None, cache: Path) -> Model:
-    """The model, downloaded if need be. Raises SettingsError."""
-    name = name or DEFAULT_MODEL
-    if not find_model(name, cache) and not is_folder(name):
-        _download(name, _folder(name, cache))
-    if model := find_model(name, cache):
-        return model
-    raise SettingsError(
-        f"{name} is not an ONNX embedding model: it needs {TOKENIZER}, and one of "
-        f"{', '.join(NETWORKS)}. Change the embedding_model setting"
-    )
+    def _log_odds(self, features: Features) -> float:
+        inputs = [*map(features.__getitem__, self.features), 1]
+        units = [max(_dot(weights, inputs), 0) for weights in self.hidden]
+        return _dot(self.output, units) + _dot(self.direct, inputs)
 
 
-def _download(name: str, folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    try:
-        hf_hub_download(name, TOKENIZER, local_dir=folder)
-        for network in NETWORKS:
-            try:
-                hf_hub_download(name, network, local_dir=folder)
-            except RemoteEntryNotFoundError:
-                continue
-            return
-    except Exception as error:  # The hub's client raises those of its HTTP library too.
-        cause = str(error).strip().partition("\n")[0]
-        raise SettingsError(
-            f"{name} could not be downloaded ({cause}). Try again, or name a model's folder in "
-            "the embedding_model setting"
-        ) from None
+@cache
+def load_model(tier: str) -> Model:
+    """The shipped weights for "base" or "local". Raises ValueError if they don't fit the code."""
+    with open(os.path.join(FOLDER, f"{tier}.json"), "rb") as file:
+        fields = json.load(file)
+    if fields.pop("version", None) != VERSION:
+        raise ValueError(f"{tier}.json is not a weights file of version {VERSION}")
+    if fields["features"] != feature_names(tier):
+        raise ValueError(f"{tier}.json was fitted for other features: run `nox -s fit -- --save`")
+    return Model(**fields)
 
 
-def _folder(name: str, cache: Path) -> Path:
-    return Path(name) if is_folder(name) else cache / "models" / name.replace("/", "--")
+def word_scale(count: int) -> float:
+    """What a query's common words are divided by, so that a long one is not judged by them alone."""
+    return math.sqrt(max(count, 4)) / 2
+
+
+def taught_pull(features: Features, evidence: Evidence) -> float:
+    """How far the nearest example, this skill's or one that needs none, moves the log odds."""
+    own, against = features["nearest_example"], evidence.nearest_no_skill
+    if own >= against:
+        return TAUGHT_PULL * max(own - ALIKE_FOR, 0) / (1 - ALIKE_FOR)
+    return -TAUGHT_PULL * (max(against - ALIKE_AGAINST, 0) / (1 - ALIKE_AGAINST)) ** 1.5
+
+
+def _dot(weights: Iterable[float], inputs: Iterable[float]) -> float:
+    return sum(map(mul, weights, inputs))

@@ -3,10 +3,9 @@
 The lexicon is keyed by these stems: after a change here, make it again and fit again.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 
 # They say nothing of a subject. Apostrophes are gone by the time that words are compared.
@@ -45,7 +44,8 @@ FOREIGN_FUNCTION_WORDS = frozenset(
 )
 
 _LONGEST_WORD = 32
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+# For `bytes.translate`: letters to lower case, and all but letters and digits to spaces.
+_ASCII_WORDS = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256)).lower()
 # These are compiled on first use, which an English prompt never comes to.
 _UNSPACED = "\u0e00-\u0eff\u3400-\u9fff\uac00-\ud7a3"  # Thai, Lao, Han, Hangul
 _KANA = "\u3041-\u30ff"
@@ -62,18 +62,29 @@ _CYRILLIC_ENDING = (
 
 def words(text: str) -> list[str]:
     """The words of a text, without case or accents. A run of an unspaced script is one word."""
-    text = text.replace("’", "").replace("'", "")
-    if text.isascii():
-        found = _ASCII_WORD.findall(text.lower())
-    else:
-        bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-        found = re.findall(_ANY_WORD, unicodedata.normalize("NFC", bare))
-    return [word for word in found if len(word) <= _LONGEST_WORD or is_unspaced(word)]
+    found = []
+    # Line by line, so that one dash or arrow does not put a whole page on the slow path.
+    for part in [text] if text.isascii() else text.replace("’", "").splitlines():
+        if part.isascii():
+            found += part.encode().translate(_ASCII_WORDS, b"'").decode().split()
+        else:
+            bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", part).casefold())
+            found += re.findall(_ANY_WORD, unicodedata.normalize("NFC", bare.replace("'", "")))
+    return found
 
 
 def stems(text: str) -> list[str]:
     """The stems of a text's content words, in order."""
     return [found for word in words(text) for found in stems_of(word)]
+
+
+def count_stems(text: str) -> dict[str, int]:
+    """How often each stem occurs. For a long text this is much quicker than counting `stems`."""
+    counts: dict[str, int] = {}
+    for word, count in Counter(words(text)).items():
+        for found in stems_of(word):
+            counts[found] = counts.get(found, 0) + count
+    return counts
 
 
 @lru_cache(maxsize=1 << 16)
@@ -83,9 +94,8 @@ def stems_of(word: str) -> tuple[str, ...]:
         pairs = (word[start : start + 2] for start in range(len(word) - 1))
         return tuple(pair for pair in pairs if pair not in FOREIGN_FUNCTION_WORDS)
     is_hiragana = "\u3041" <= word[0] <= "\u309f"  # Japanese writes its grammar in it.
-    if len(word) < 2 or is_hiragana or word in FUNCTION_WORDS or word in FOREIGN_FUNCTION_WORDS:
-        return ()
-    return (stem(word),)
+    is_function_word = is_hiragana or word in FUNCTION_WORDS or word in FOREIGN_FUNCTION_WORDS
+    return (stem(word),) if 2 <= len(word) <= _LONGEST_WORD and not is_function_word else ()
 
 
 def spellings(stem: str) -> list[str]:

@@ -1,0 +1,143 @@
+"""A skill as the ranker sees it: its stems, how much it is about each, and its meaning."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+from .._models import Skill
+from .lexicon import look_up
+from .tokens import count_stems, stems, stems_of, words
+from .vectors import Vector, mean_of_words
+
+BODY_CHARS = 20_000  # What comes later in a body is reference, and says little of its purpose.
+OPENING_CHARS = 1000
+USUAL_STEMS = 1000  # in a body
+MOST_STEMS, MOST_KEYWORDS = 400, 60
+MOST_WORDS = 100  # of an example
+FULL = 255  # the weight of a stem that a skill is all about
+
+# From "Do not use for" or the like to the end of the sentence, and "For X, use Y instead".
+_EXCLUSION = r"""(?isx)
+    (?: (?: ^ | (?<=[.;:,(—–*\n-]) | \bbut\b ) \s{0,3} (?: it\ | this\ skill\ )? (?:
+            (?: do\ not | don['’]t | never | (?:should|must)\ not | not\ to )
+            \ (?:be\ )? (?: use | trigger | invoke | activate | load | apply ) e?d?
+          | (?:is\ )? not\ (?: (?:intended|meant|suitable)\ )? (?: for | when )
+          | does(?:\ not|n['’]t)\ (?: cover | handle | apply | do )
+          | skip\ (?: for | when | if ) | excludes | out\ of\ scope
+        )\b
+      | (?-i: \b(?: Do | DO )\ (?: not | NOT ) )\ (?: use | trigger )\b  # with no full stop before
+      | (?<=\.\ ) for\ (?=[^.]{1,200},\ (?: use | see )\ )
+    )
+    (.*?) (?= [.!?](?:\s|$) | \buse\ for: | $ )"""
+
+
+class Document(NamedTuple):
+    """All that is kept of one skill. It holds only what `marshal` can store."""
+
+    name: dict[str, float]  # as `unit_weights` gives it, like the next three
+    description: dict[str, float]  # with the name and the tags, and less what it rules out
+    phrases: list[dict[str, float]]  # the description's
+    exclusions: list[dict[str, float]]  # what it says not to use the skill for
+    pairs: set[str]  # neighbouring stems in the name and the description
+    weights: dict[str, int]  # how much the whole skill is about each stem, up to FULL
+    length: int  # of the body, in stems
+    keywords: list[int]  # the vectors of its main stems
+    description_vector: Vector
+    body_vector: Vector
+    examples: list[dict[str, float]]  # each as `wording` gives it
+    example_pairs: set[str]
+    examples_vector: Vector
+
+    @classmethod
+    def of(cls, skill: Skill, examples: Sequence[str]) -> Self:
+        """Analyse a skill, and the prompts that were taught for it."""
+        purpose, excluded = split_description(skill.description)
+        name, description = stems(skill.name), stems(f"{purpose} {' '.join(skill.tags)}")
+        body = skill.body()[:BODY_CHARS]
+        opening = count_stems(" ".join([body[:OPENING_CHARS], *headings(body)]))
+        counts = count_stems(body)
+        length = sum(counts.values())
+
+        a_use = 0.8 / (1 + length / USUAL_STEMS)
+        points = {stem: a_use * count for stem, count in counts.items()}
+        for field, worth in (name, 3), (description, 2), (opening, 0.6):
+            for stem in dict.fromkeys(field):
+                points[stem] = points.get(stem, 0) + worth
+        main = sorted(points, key=points.__getitem__, reverse=True)[:MOST_STEMS]
+        keywords = {stem: math.sqrt(points[stem]) * rarity(stem) for stem in main[:MOST_KEYWORDS]}
+
+        summary = unit_weights(name + description)
+        taught = [stems(example) for example in examples]
+        return cls(
+            name=unit_weights(name),
+            description=summary,
+            phrases=_phrases(purpose),
+            exclusions=[
+                {stem: weight for stem, weight in phrase.items() if stem not in summary}
+                for phrase in _phrases(excluded)
+            ],
+            pairs=pairs(name) | pairs(description),
+            weights={stem: int(FULL * points[stem] / (points[stem] + 2)) for stem in main},
+            length=length,
+            keywords=[signs for stem in keywords if (signs := look_up(stem).signs)],
+            description_vector=_vector(name + name + description),
+            body_vector=mean_of_words(keywords),
+            examples=[wording(example) for example in examples],
+            example_pairs={pair for example in taught for pair in pairs(example)},
+            examples_vector=_vector(stem for each in taught for stem in dict.fromkeys(each)),
+        )
+
+
+def split_description(description: str) -> tuple[str, str]:
+    """What a description says that the skill is for, and what it says that it is not for."""
+    pieces = re.split(_EXCLUSION, description)
+    return " ".join(pieces[::2]), ". ".join(pieces[1::2])
+
+
+def headings(markdown: str) -> list[str]:
+    """The text of each heading of the first three levels."""
+    return re.findall(r"\n#{1,3} +(.+)", f"\n{markdown}")
+
+
+@lru_cache(maxsize=1 << 16)
+def rarity(stem: str) -> float:
+    """From 0 to 1, among published skills."""
+    return math.log(look_up(stem).in_skills + 0.002) / math.log(0.002)
+
+
+def unit_weights(text: Iterable[str]) -> dict[str, float]:
+    """A text's stems as a unit vector, the same on every roster."""
+    return _unit({stem: look_up(stem).salience * (0.3 + rarity(stem)) for stem in text})
+
+
+def wording(text: str) -> dict[str, float]:
+    """All of a prompt's words as a unit vector, in which no one word can outweigh the rest.
+
+    So two prompts are alike only if they say much the same, not if they share a subject.
+    """
+    said = words(text)[:MOST_WORDS]
+    weights = {stem: 0.5 + look_up(stem).salience for word in said for stem in stems_of(word)}
+    return _unit({word: 0.5 for word in said if not stems_of(word)} | weights)
+
+
+def pairs(text: Sequence[str]) -> set[str]:
+    """Each two neighbouring stems."""
+    return set(map(" ".join, pairwise(text)))
+
+
+def _phrases(text: str) -> list[dict[str, float]]:
+    found = map(stems, re.split(r"[.,;:](?:\s|$)|[\"“”()—\n]", text))
+    return [unit_weights(phrase) for phrase in found if phrase]
+
+
+def _unit(weights: dict[str, float]) -> dict[str, float]:
+    length = math.hypot(*weights.values()) or 1
+    return {stem: weight / length for stem, weight in weights.items()}
+
+
+def _vector(text: Iterable[str]) -> Vector:
+    return mean_of_words({stem: math.sqrt(count) for stem, count in Counter(text).items()})

@@ -1,0 +1,141 @@
+"""How near a query is to each skill in meaning, by an embedding model. Needs `[local]`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from .._cache import Cache
+from .._examples import Examples
+from .._models import Skill
+from .document import BODY_CHARS, headings, split_description
+from .download import ModelFiles
+from .features import VIEWS, Features
+from .index import Index, code_version, digest
+from .vectors import Vector, cosine, pack
+
+MOST_TOKENS = 160
+OPENING_CHARS = 700
+SAMPLED_LINES = 8
+MOST_EXAMPLES = 30  # of one skill, the latest
+
+Array = NDArray[np.float32]
+
+
+class Encoder:
+    """An ONNX model, centred on some ordinary prompts.
+
+    Models differ in how alike they find any two texts, and centring evens that out.
+
+    Args:
+        files: the model's.
+        anchors: the ordinary prompts.
+        cache: where their vectors are kept.
+    """
+
+    def __init__(self, files: ModelFiles, anchors: Sequence[str], cache: Cache) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # A pool takes longer to start than one prompt to embed.
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(
+            files.network, options, providers=["CPUExecutionProvider"]
+        )
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
+
+        self.identity = digest(repr((files.identity(), anchors)))
+        key = f"anchors {code_version()} {self.identity}"
+        if (saved := cache.get(key)) is None:
+            saved = np.array([self.uncentred(text) for text in anchors]).tobytes()
+            cache.put(key, saved)
+        vectors = np.frombuffer(saved, np.float32).reshape(len(anchors), -1)
+        self._centre = vectors.mean(0)
+        self.anchors = _unit(vectors - self._centre)
+
+    def embed(self, texts: Iterable[str]) -> Array:
+        """The mean direction of some texts."""
+        return _unit(sum(_unit(self.uncentred(text) - self._centre) for text in texts))
+
+    def uncentred(self, text: str) -> Array:
+        """One text at a time: a quantized model's answer would depend on the rest of a batch."""
+        whole_characters = text.encode(errors="ignore").decode()
+        ids = np.array([self._tokenizer.encode(whole_characters).ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        feed = {each.name: known[each.name] for each in self._session.get_inputs()}
+        output = self._session.run(None, feed)[0].astype(np.float32)
+        return _unit(output.reshape(-1, output.shape[-1]).mean(0))
+
+
+class EmbeddingIndex(Index):
+    """Each skill's vectors: of its name, description, body and examples, and of all together."""
+
+    def __init__(
+        self, skills: Sequence[Skill], examples: Examples, cache: Cache, encoder: Encoder
+    ) -> None:
+        super().__init__(skills, examples, cache, f"embeddings {encoder.identity}")
+        self._encoder = encoder
+
+    def embed(self, text: str) -> "EmbeddedQuery":
+        """A query, ready to be compared with this roster."""
+        vector = self._encoder.embed([text])
+        return EmbeddedQuery(self, pack(vector.tolist()), (self._encoder.anchors @ vector).tolist())
+
+    @property
+    def vectors(self) -> Sequence[Vector]:
+        """Each skill as a whole."""
+        return self._summary  # type: ignore[no-any-return]
+
+    def _record(self, skill: Skill, examples: Sequence[str]) -> dict[str, Vector]:
+        embed, name = self._encoder.embed, re.sub("[-_:]", " ", skill.name)
+        description = embed([f"{name}: {split_description(skill.description)[0]}"])
+        samples = _samples(skill.body()[:BODY_CHARS])
+        body = _unit(sum(map(embed, samples))) if samples else description
+        views = {"name": embed([name]), "description": description, "body": body}
+        views["skill"] = description + body
+        if examples:
+            views["examples"] = embed(examples[-MOST_EXAMPLES:])
+        views["all"] = views["skill"] + 2 * views.get("examples", 0)
+        return {view: pack(vector.tolist()) for view, vector in views.items()}
+
+    def _sum_up(self, records: Iterable[Any]) -> tuple[Any, Sequence[Any]]:
+        return [record["all"] for record in records], ()
+
+
+class EmbeddedQuery(NamedTuple):
+    """A query beside a roster's vectors. Its methods are those of `features.Embedded`."""
+
+    roster: EmbeddingIndex
+    vector: Vector
+    anchors: list[float]
+
+    def nearness(self, place: int) -> float:
+        return cosine(self.vector, self.roster.vectors[place])
+
+    def features(self, places: Sequence[int]) -> list[Features]:
+        return [
+            {f"embedded_{view}": cosine(self.vector, record.get(view, b"")) for view in VIEWS}
+            for record in self.roster.records(places)
+        ]
+
+    def kind(self) -> list[float]:
+        return self.anchors
+
+
+def _samples(markdown: str) -> list[list[str]]:
+    """A body's opening, its headings, and some lines from all through it."""
+    prose = re.sub(r"(?ms)^```.*?(?:^```|\Z)", "", markdown).strip()
+    lines = [line.strip("-*#>| ")[:200] for line in prose.splitlines() if len(line) > 30]
+    spread = lines[:: max(1, len(lines) // SAMPLED_LINES)][:SAMPLED_LINES]
+    samples = [[prose[:OPENING_CHARS]], [". ".join(headings(prose))[:OPENING_CHARS]], spread]
+    return [texts for texts in samples if any(texts)]
+
+
+def _unit(vectors: Any) -> Array:
+    units: Array = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return units

@@ -1,0 +1,248 @@
+"""Find the few skills that might fit a query, and measure how well each one does.
+
+A feature says how rare a matching word is and where it stands, never which word it is. The weights
+file lists the features by name: after a change here, fit the weights again.
+"""
+
+import heapq
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from math import log1p
+from typing import NamedTuple, Protocol
+
+from .document import FULL, Document
+from .index import WordIndex
+from .lexicon import UNKNOWN
+from .query import Query
+from .tokens import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS
+from .vectors import cosine, unpack, word_likeness
+
+CONTENDERS = 8
+BY_MEANING = 300  # On a larger roster, only this many of the best by words are compared by meaning.
+
+_NAMES = """
+    query_terms query_weight query_rarest query_unusual query_unmatched query_unknown
+    query_salience query_in_english query_in_skills query_function_words query_foreign
+    query_is_question query_opens_with_verb words words_cosine words_share words_unusual
+    words_owned words_missing best_word second_word name name_covered description
+    description_share description_unusual description_cosine description_pairs product file_type
+    phrase_cosine phrase_covered ruled_out body_length description_length related_words
+    related_unmatched description_meaning body_meaning taught examples_count examples
+    examples_cosine examples_share examples_unusual examples_best_word examples_second_word
+    examples_pairs examples_meaning nearest_example
+"""
+VIEWS = ("name", "description", "body", "skill", "examples")  # that `[local]` has of a skill
+# Each of these is also given as its lead over the third best, so a near twin takes nothing away.
+_COMPARED = (
+    *("words", "words_cosine", "description_cosine", "related_words"),
+    *("description_meaning", "body_meaning"),
+    *("examples_cosine", "examples_meaning", "nearest_example"),
+    *("embedded_description", "embedded_skill", "embedded_examples"),
+)
+_FROM_EXAMPLES = ("examples_cosine", "examples_meaning", "nearest_example", "embedded_examples")
+
+Features = dict[str, float]
+
+
+class Embedded(Protocol):
+    """A query as the `[local]` extra's model sees it. The base tier must not import the model."""
+
+    def nearness(self, place: int) -> float:
+        """To one skill as a whole, from -1 to 1."""
+
+    def features(self, places: Sequence[int]) -> list[Features]:
+        """More features for each of these skills."""
+
+    def kind(self) -> list[float]:
+        """What kind of message it is, as its nearness to each of the weights file's anchors."""
+
+
+class Evidence(NamedTuple):
+    """All that the model is told about one query."""
+
+    order: list[int]  # places in the roster, the likeliest first
+    features: list[Features]  # of the first few: the contenders
+    words: set[str]  # the query's, and its first again after a "^"
+    kind: list[float]  # a vector of what the query is about
+    nearest_no_skill: float  # how alike the nearest example is that needs no skill
+
+
+class _Sums(NamedTuple):
+    """What the postings alone say of each skill, by its place."""
+
+    words: list[float]
+    examples: list[float]
+    nearest_example: dict[int | None, float]
+
+
+def feature_names(tier: str) -> list[str]:
+    """The features of "base" or "local", in the order of its weights."""
+    names = _NAMES.split() + [f"embedded_{view}" for view in VIEWS if tier == "local"]
+    return names + [f"{name}_lead" for name in _COMPARED if name in names]
+
+
+def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int = 0) -> Evidence:
+    """The evidence on the likeliest skills, with at least `limit` in order. Raises Evicted."""
+    sums = _add_postings(query, index)
+    order = _first_pass(query, index, embedded, sums, max(limit, CONTENDERS))
+    places = order[:CONTENDERS] if query.terms else []
+    shared = _of_query(query) if places else {}
+    features = [
+        _of_words(query, place, document, sums)
+        | _of_meaning(query, document)
+        | _of_examples(query, place, document, sums)
+        | shared
+        for place, document in zip(places, index.documents(places), strict=True)
+    ]
+    if embedded:
+        features = [a | b for a, b in zip(features, embedded.features(places), strict=True)]
+    _add_leads(features)
+    return Evidence(
+        order,
+        features,
+        {*query.words, *(f"^{word}" for word in query.words[:1])},
+        embedded.kind() if embedded else unpack(query.vector),
+        sums.nearest_example.get(None, 0),
+    )
+
+
+def _add_postings(query: Query, index: WordIndex) -> _Sums:
+    sums = _Sums([0.0] * len(index.skills), [0.0] * len(index.skills), index.nearest_examples(query.text))
+    for term in query.terms:
+        for place, weight in term.postings.skills.items():
+            sums.words[place] += term.weight * weight
+        for place, weight in term.postings.taught.items():
+            sums.examples[place] += term.taught_weight * weight
+    return sums
+
+
+def _first_pass(
+    query: Query, index: WordIndex, embedded: Embedded | None, sums: _Sums, limit: int
+) -> list[int]:
+    length = math.hypot(*[term.weight for term in query.terms]) or 1
+    rough = [max(own, 0.7 * (own + taught)) / length for own, taught in zip(*sums[:2], strict=True)]
+    places = heapq.nlargest(max(limit, BY_MEANING), range(len(rough)), key=rough.__getitem__)
+    vectors = index.vectors
+    for place in places:
+        near = embedded.nearness(place) if embedded else cosine(query.vector, vectors[place])
+        rough[place] += near * (2 if embedded else 1) + sums.nearest_example.get(place, 0) ** 3
+    return heapq.nlargest(limit, places, key=rough.__getitem__)
+
+
+def _of_query(query: Query) -> Features:
+    said, terms = query.words or [""], query.terms
+    total = sum(term.weight for term in terms)
+    return {
+        "query_terms": log1p(len(terms)),
+        "query_weight": log1p(total),
+        "query_rarest": max(term.weight for term in terms),
+        "query_unusual": sum(term.weight * term.unusual for term in terms) / total,
+        "query_unmatched": sum(term.weight for term in terms if not term.postings.skills) / total,
+        "query_unknown": _mean(term.word is UNKNOWN for term in terms),
+        "query_salience": _mean(term.word.salience for term in terms),
+        "query_in_english": _mean(term.word.in_english for term in terms),
+        "query_in_skills": _mean(term.word.in_skills for term in terms),
+        "query_function_words": _mean(word in FUNCTION_WORDS for word in said),
+        "query_foreign": _mean(w in FOREIGN_FUNCTION_WORDS or not w.isascii() for w in said),
+        "query_is_question": "?" in query.text,
+        "query_opens_with_verb": 0 if said[0] in FUNCTION_WORDS else terms[0].word.verb,
+    }
+
+
+def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Features:
+    weights = [term.weight for term in query.terms]
+    matched = [
+        (term, term.weight * skill.weights[term.stem] / FULL)
+        for term in query.terms
+        if term.stem in skill.weights
+    ]
+    described = [term for term in query.terms if term.stem in skill.description]
+    best, second = _largest(2, (score for _, score in matched))
+    owned = [s for t, s in matched if t.postings.skills[place] == max(t.postings.skills.values())]
+    return {
+        "words": log1p(sums.words[place]),
+        "words_cosine": sums.words[place] / math.hypot(*weights),
+        "words_share": sums.words[place] / sum(weights),
+        "words_unusual": log1p(sum(score * term.unusual for term, score in matched)),
+        "words_owned": log1p(sum(owned)),  # those that no skill is more about
+        "words_missing": 1 - sum(term.weight for term, _ in matched) / sum(weights),
+        "best_word": best,
+        "second_word": second,
+        "name": sum(term.weight for term in described if term.stem in skill.name),
+        "name_covered": _covered(skill.name, query),
+        "description": log1p(sum(term.weight for term in described)),
+        "description_share": sum(term.weight for term in described) / sum(weights),
+        "description_unusual": log1p(sum(term.weight * term.unusual for term in described)),
+        "description_cosine": _dot(query.weights, skill.description),
+        "description_pairs": log1p(len(query.pairs & skill.pairs)),
+        "product": max([t.weight for t in described if not t.word.in_english], default=0),
+        "file_type": not query.file_types.isdisjoint(skill.description),
+        "phrase_cosine": max([_dot(each, query.weights) for each in skill.phrases], default=0),
+        "phrase_covered": max([_covered(p, query) for p in skill.phrases if len(p) > 1], default=0),
+        "ruled_out": max([_dot(each, query.weights) for each in skill.exclusions], default=0),
+        "body_length": log1p(skill.length),
+        "description_length": log1p(len(skill.description)),
+    }
+
+
+def _of_meaning(query: Query, skill: Document) -> Features:
+    related = [
+        (term, 1 if term.stem in skill.description else word_likeness(term.word.signs, skill.keywords))
+        for term in query.terms
+    ]
+    total = sum(term.weight for term in query.terms)
+    unmatched = [term.weight * alike**2 for term, alike in related if term.stem not in skill.weights]
+    return {
+        "related_words": sum(term.weight * alike for term, alike in related) / total,
+        "related_unmatched": log1p(sum(unmatched)),
+        "description_meaning": cosine(query.vector, skill.description_vector),
+        "body_meaning": cosine(query.vector, skill.body_vector),
+    }
+
+
+def _of_examples(query: Query, place: int, skill: Document, sums: _Sums) -> Features:
+    """All are 0 for an untaught skill, which so scores the same whatever others were taught."""
+    weights = [term.taught_weight for term in query.terms]
+    scores = [term.taught_weight * term.postings.taught.get(place, 0) for term in query.terms]
+    best, second = _largest(2, scores)
+    unusual = sum(score * term.unusual for score, term in zip(scores, query.terms, strict=True))
+    return {
+        "taught": bool(skill.examples),
+        "examples_count": log1p(min(len(skill.examples), 10)),
+        "examples": log1p(sums.examples[place]),
+        "examples_cosine": sums.examples[place] / math.hypot(*weights),
+        "examples_share": sums.examples[place] / sum(weights),
+        "examples_unusual": log1p(unusual),
+        "examples_best_word": best,
+        "examples_second_word": second,
+        "examples_pairs": log1p(len(query.pairs & skill.example_pairs)),
+        "examples_meaning": cosine(query.vector, skill.examples_vector),
+        "nearest_example": sums.nearest_example.get(place, 0),
+    }
+
+
+def _add_leads(contenders: list[Features]) -> None:
+    for name in _COMPARED:
+        if contenders and name in contenders[0]:
+            third = _largest(3, (features[name] for features in contenders))[-1]
+            for features in contenders:
+                applies = features["taught"] or name not in _FROM_EXAMPLES
+                features[f"{name}_lead"] = features[name] - third if applies else 0
+
+
+def _covered(weights: Mapping[str, float], query: Query) -> float:
+    """How much of a name or a phrase the query has, from 0 to 1."""
+    return sum([weight**2 for stem, weight in weights.items() if stem in query.weights])
+
+
+def _dot(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    return sum([weight * other[stem] for stem, weight in one.items() if stem in other])
+
+
+def _largest(count: int, values: Iterable[float]) -> list[float]:
+    return sorted([*values, *[0.0] * count], reverse=True)[:count]
+
+
+def _mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return sum(listed) / len(listed)
