@@ -1,196 +1,157 @@
-"""skill-router's shipped weights and its speed, beside lockkeeper and MiniLM alone. Linux only.
+"""How often skill-router is right, beside lockkeeper and BM25. Linux only.
 
-Usage: python router.py ROSTER MODEL LOCKKEEPER [COOKBOOK.jsonl]
+Usage: python router.py ROSTER MODEL LOCKKEEPER [OUTSIDE]
 
-It runs a rival, so it belongs in the sandbox. `nox -s bench` fetches its inputs and sees to that.
+OUTSIDE is a folder of sets that others wrote: packages/skill-router/docs/benchmarks.md gives its
+layout. This runs a rival, so it belongs in the sandbox. `nox -s bench` sees to that.
 """
 
 import json
 import os
+import random
 import re
 import shutil
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+import timing
+from rank_bm25 import BM25Okapi
 
 from skill_router import Router
-from skill_router._eval.labels import read_labels
-from skill_router._eval.measures import Outcome, measure
-from skill_router._ranker.meaning import load_encoder
-from skill_router._ranker.model import find_model
+from skill_router._examples import Row, examples_path, save_examples
+from skill_router._ranker.tokens import stems
 
 TRAINING = Path(__file__).parents[2] / "packages/skill-router/training"
-HOOK = [shutil.which("skill-router-hook"), "claude"]
 HOME = Path.home()
-TIMED_PROMPTS = 41
+NO_SKILL_FOR_TYPED = ("agentready", "metatool")  # The other rosters do cover some typed prompts.
+TYPED_LIMIT = 0.04
+RIVAL_ROWS = 100  # lockkeeper is a process for each row, so it gets a sample of this many
 
 
-class Hook:
-    """A hook as a whole process, with the variables that give it a roster and a tier."""
+class Set(NamedTuple):
+    title: str
+    skills: Path
+    rows: list[dict]
+    examples: list[dict]
+    typed: list[dict]
 
-    def __init__(self, command, **variables):
-        self.command, self.env = command, os.environ | {k: str(v) for k, v in variables.items()}
 
-    def run(self, prompt):
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def outside_sets(folder):
+    typed = json_lines(folder / "typed.jsonl")
+    for path in sorted(folder.glob("*/skills.jsonl")):
+        name, skills = path.parent.name, HOME / "rosters" / path.parent.name
+        for skill in json_lines(path):
+            (skills / skill["name"]).mkdir(parents=True)
+            (skills / skill["name"] / "SKILL.md").write_text(skill["skill_md"], encoding="utf-8")
+        rows, examples = (json_lines(path.with_stem(stem)) for stem in ("rows", "examples"))
+        yield Set(name, skills, rows, examples, typed if name in NO_SKILL_FOR_TYPED else [])
+
+
+def by_router(subject, *, model=None, taught=False):
+    """Like each method, a function from a prompt to the skill ranked first and the names given."""
+    examples_path().unlink(missing_ok=True)
+    if taught:
+        save_examples(Row(row["gold"], row["text"]) for row in subject.examples)
+    router = Router(subject.skills, embedding_model=model and str(model), timeout=60)
+    assert router.ranker().build() == ("local" if model else "base")
+
+    def route(text):
+        decision = router.route(text)
+        return next((name for name, _ in decision.candidates), None), decision.skills
+
+    return route
+
+
+def by_bm25(subject, typed):
+    """Over whole skills, with our stems. It names its best if few typed prompts score as high."""
+    skills = Router(subject.skills).roster().skills
+    index = BM25Okapi([stems(f"{s.name} {s.description} {s.body()}") for s in skills])
+
+    def best(text):
+        # By the square root of the length, or else only long prompts would reach the threshold.
+        scores = index.get_scores(terms := set(stems(text))) / (len(terms) or 1) ** 0.5
+        return scores.max(), skills[scores.argmax()].name
+
+    least = sorted(best(row["text"])[0] for row in typed)[int(len(typed) * (1 - TYPED_LIMIT))]
+
+    def route(text):
+        score, name = best(text)
+        return name, [name] if score > least else []
+
+    return route
+
+
+def by_lockkeeper(subject, program):
+    home = HOME / "lockkeeper" / subject.title
+    for skill in Router(subject.skills).roster().skills:
+        shutil.copytree(Path(skill.path).parent, home / ".claude/skills" / skill.name)
+
+    def run(command, prompt=""):
         event = json.dumps({"prompt": prompt, "hook_event_name": "UserPromptSubmit"})
-        options = {"env": self.env, "cwd": HOME, "text": True, "capture_output": True}
-        return subprocess.run(self.command, input=event, check=True, **options)
+        options = {"env": os.environ | {"HOME": str(home)}, "cwd": home, "text": True}
+        return subprocess.check_output([program, command], input=event, **options)
 
-    def seconds(self, prompt):
-        started = time.perf_counter()
-        self.run(prompt)
-        return time.perf_counter() - started
+    def route(text):
+        names = re.findall(r"- skill (\S+) ", run("route-hook", text))
+        return next(iter(names), None), names
 
-    def megabytes(self, prompt):
-        """Through a small parent, since a child's peak starts at its parent's size."""
-        parent = (
-            "import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
-            "print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"
-        )
-        watched = Hook([sys.executable, "-S", "-c", parent, *self.command], **self.env)
-        return int(watched.run(prompt).stderr) * 1024 / 1e6
+    run("init")
+    run("rebuild")
+    return route
 
 
-def install(roster, config, count):
-    """Claude Code's folder of `count` skills. Past the roster's size they are renamed copies."""
-    files = sorted(roster.rglob("SKILL.md"))
-    for number in range(count):
-        text = files[number % len(files)].read_text()
-        name = re.search(r"(?m)^name: *[\"']?([\w.-]+)", text)[1]
-        new = name if number < len(files) else f"{name}-{number}"
-        (config / "skills" / new).mkdir(parents=True)
-        (config / "skills" / new / "SKILL.md").write_text(text.replace(name, new, 1))
-    return config
+def measure(subject, method, route, most=None):
+    """Print a line of the table, and return the hit rate."""
 
+    def outcomes(rows):
+        rows = random.Random(0).sample(rows, min(len(rows), most or len(rows)))
+        return [({r.get("gold"), *r.get("also", ())} - {None}, *route(r["text"])) for r in rows]
 
-def our_hook(config, model=None):
-    """An indexed hook, and the seconds that `index` took."""
-    home = HOME / f"router-{config.name}-{bool(model)}"
-    home.mkdir()
-    hook = Hook(HOOK, CLAUDE_CONFIG_DIR=config, SKILL_ROUTER_HOME=home)
-    if model:
-        (home / "config.toml").write_text(f"embedding_model = {json.dumps(str(model))}")
-    # Not `index`, which would download the default model.
-    build = "import skill_router; skill_router.Router(host='claude').ranker().build()"
-    return hook, Hook([sys.executable, "-c", build], **hook.env).seconds("")
-
-
-def by_router(router):
-    def route(row):
-        decision = router.route(row.text)
-        return Outcome(row, next((n for n, _ in decision.candidates), None), decision.skill)
-
-    router.ranker().build()
-    return lambda rows: [route(row) for row in rows]
-
-
-def by_lockkeeper(hook):
-    def route(row):
-        found = re.search(r"- skill (\S+) ", hook.run(row.text).stdout)
-        return Outcome(row, found and found[1], found and found[1])
-
-    return lambda rows: [route(row) for row in rows]
-
-
-def by_descriptions(skills, model, all_rows):
-    """The nearest description, at the threshold that gives 5% needless over these very rows."""
-    found = find_model(str(model), HOME)
-    embed = load_encoder(found, found.identity(), HOME).uncentred
-    vectors = np.array([embed(f"{skill.name}: {skill.description}") for skill in skills])
-    near = {row: vectors @ embed(row.text) for row in all_rows}
-    uncovered = sorted(near[row].max() for row in all_rows if not row.right)
-    least = uncovered[int(len(uncovered) * 0.95)]
-
-    def route(row):
-        name = skills[near[row].argmax()].name
-        return Outcome(row, name, name if near[row].max() > least else None)
-
-    return lambda rows: [route(row) for row in rows]
-
-
-def accuracy(roster, model, lockkeeper, files):
-    base, local = Router(roster), Router(roster, embedding_model=str(model))
-    skills = base.roster().skills
-    sets = {title: read_labels(path, [s.name for s in skills])[0] for title, path in files.items()}
-    methods = {
-        "base": by_router(base),
-        "local": by_router(local),
-        "MiniLM over descriptions": by_descriptions(
-            skills, model, [row for rows in sets.values() for row in rows]
-        ),
-        "lockkeeper": by_lockkeeper(lockkeeper),
-    }
-    print("| rows | method | top-1 | right | wrong | needless |\n|---|---|---|---|---|---|")
-    for title, rows in sets.items():
-        for name, method in methods.items():
-            say(title, name, *(f"{rate.share:.2f}" for rate in measure(method(rows))))
-
-    for number, line in enumerate((TRAINING / "rosters/shop.jsonl").read_text().splitlines()):
-        (HOME / f"shop/{number}").mkdir(parents=True)
-        (HOME / f"shop/{number}/SKILL.md").write_text(f"---\n{line}\n---\n")  # JSON is YAML.
-    for name, setting in ("base", None), ("local", str(model)):
-        router = Router(HOME / "shop", embedding_model=setting)
-        names = [skill.name for skill in router.roster().skills]
-        rows = read_labels(TRAINING / "held-back/shop.jsonl", names)[0]
-        rates = measure(by_router(router)(rows))
-        say("held back, 12 other skills", name, *(f"{rate.share:.2f}" for rate in rates))
-    return [row.text for rows in sets.values() for row in rows]
-
-
-def speed(roster, model, lockkeeper, prompts):
-    base, base_build = our_hook(HOME / ".claude")
-    local, local_build = our_hook(HOME / ".claude", model)
-    large, large_build = our_hook(install(roster, HOME / "large", 10_000))
-    hooks, timed = (lockkeeper, base, local, large), prompts[:: len(prompts) // TIMED_PROMPTS]
-    rounds, decisions, router = [], [], Router(host="claude", cwd=HOME)
-    for turn, prompt in enumerate(timed):
-        rounds.append([hook.seconds(prompt) for hook in hooks])
-        # Among the hooks, so that a slow spell of the machine falls on both alike.
-        for other in prompts[turn :: len(timed)]:
-            started = time.perf_counter()
-            router.route(other)
-            decisions.append(time.perf_counter() - started)
-    theirs, ours, with_model, at_scale = map(statistics.median, zip(*rounds, strict=True))
-
-    print("\n| skill-router | measured | figure | target | |\n|---|---|---|---|---|")
-    for title, time_taken, yardstick, target in [
-        ("base hook / lockkeeper", ours, theirs, 0.6),
-        ("local hook / lockkeeper", with_model, theirs, 3),
-        ("base hook, 10,000 skills / 176", at_scale, ours, 3),
-        ("a decision in process / base hook", statistics.median(decisions), ours, 0.05),
-    ]:
-        ratio, times = time_taken / yardstick, f"{time_taken * 1e3:.1f} / {yardstick * 1e3:.0f} ms"
-        say(title, times, f"{ratio:.3g}x", f"<= {target}x", "met" if ratio <= target else "MISSED")
-    peak = max(map(base.megabytes, timed))
-    say(
-        "base hook's peak memory",
-        "",
-        f"{peak:.0f} MB",
-        "<= 40 MB",
-        "met" if peak <= 40 else "MISSED",
+    rows = outcomes(subject.rows)
+    covered = [row for row in rows if row[0]]
+    hits = [not right.isdisjoint(names) for right, _, names in covered]
+    needless = [bool(names) for right, _, names in rows if not right]
+    timing.row(
+        subject.title,
+        method,
+        mean([first in right for right, first, _ in covered]),
+        mean(hits),
+        mean([bool(names) and right.isdisjoint(names) for right, _, names in covered]),
+        f"{sum(needless)} of {len(needless)}" if needless else "",
+        mean([bool(names) for _, _, names in outcomes(subject.typed)]),
+        mean([len(names) for _, _, names in rows if names], digits=2),
     )
-    say("local hook's peak memory", "", f"{local.megabytes(timed[0]):.0f} MB", "", "")
-    builds = f"{base_build:.1f} s; {local_build:.0f} s; {large_build:.0f} s"
-    say("first index: base; local; base at 10,000", builds, "", "", "")
+    return statistics.mean(hits)
 
 
-def say(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
+def mean(values, digits=3):
+    return f"{statistics.mean(values):.{digits}f}" if values else ""
+
+
+def main(roster, model, lockkeeper, outside=None):
+    everyday, others = (json_lines(TRAINING / f"rows/{n}.jsonl") for n in ("everyday", "hermes"))
+    sets = [*(outside_sets(outside) if outside else ())]
+    sets.append(Set("everyday, fitted on", roster, everyday, others, []))
+    typed = json_lines(outside / "typed.jsonl" if outside else TRAINING / "rows/general-apps.jsonl")
+    gains = {False: [], True: []}
+    timing.table("set", "method", "top-1", "hit", "wrong", "needless", "typed", "names")
+    for subject in sets:
+        for taught, title in (False, "untaught"), (True, "taught"):
+            base = measure(subject, title, by_router(subject, taught=taught))
+            local = by_router(subject, model=model, taught=taught)
+            gains[taught].append(measure(subject, f"{title}, `[local]`", local) - base)
+        measure(subject, "BM25", by_bm25(subject, typed))
+        measure(subject, "lockkeeper", by_lockkeeper(subject, lockkeeper), RIVAL_ROWS)
+    untaught, taught = map(mean, gains.values())
+    print(f"\n`[local]` adds {untaught} to the mean hit untaught, and {taught} taught.")
 
 
 if __name__ == "__main__":
-    roster, model, program, *cookbook = (Path(word).absolute() for word in sys.argv[1:])
-    install(roster, HOME / ".claude", 176)
-    for step in ("init", "rebuild"):
-        subprocess.run([program, step], cwd=HOME, check=True, stdout=subprocess.DEVNULL)
-    rival = Hook([program, "route-hook"])
-    files = {
-        **({"cookbook, fitted on": cookbook[0]} if cookbook else {}),
-        "everyday, fitted on": TRAINING / "rows/everyday.jsonl",
-        "held back": TRAINING / "held-back/hermes.jsonl",
-    }
-    speed(roster, model, rival, accuracy(roster, model, rival, files))
+    main(*(Path(word).absolute() for word in sys.argv[1:]))
