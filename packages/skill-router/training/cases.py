@@ -149,7 +149,10 @@ def all_cases(tier):
             lessons = [each for each in taught if each.skill in names and draw.random() < 0.5]
             lessons = lessons if draw.random() < 0.4 else []
             rows = some([row for row in own if names.intersection(row.right)], 4 * size)
-            rows += some(own, 2 * size + 4) + some(general, 2 * size + 4)
+            # Few skills seldom share a word with a prompt by chance, but the net must see it happen.
+            described = set(stems(" ".join(skill.description for skill in chosen)))
+            alike = [r for r in own + general if not r.right and described.intersection(stems(r.text))]
+            rows += some(own, size + 4) + some(alike, size + 12)
             yield from _cases(rows, tier, name, "small", "all" if lessons else "none", chosen, lessons)
 
 
