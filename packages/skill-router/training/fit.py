@@ -19,7 +19,7 @@ from skill_router._ranker.model import FOLDER, VERSION
 from skill_router._settings import Settings
 from typesafe_client.kit.cli import print_table
 
-AIM = 0.03  # the share of ordinary work that may get a hint
+AIM = 0.015  # the share of ordinary work that may get a hint
 DEFAULTS = Settings()
 
 
