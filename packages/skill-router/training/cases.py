@@ -139,7 +139,9 @@ def all_cases(tier):
             rows = [row for row in kept if name != SPLIT_BY_SKILL or row.file == "everyday"]
             others = [row for row in own if row not in rows]
             lessons = taught + [Example(row.text, next(iter(row.right), None)) for row in others]
-            yield from _cases(rows + some(general, 100), tier, name, "whole", "rows", skills, lessons)
+            yield from _cases(
+                rows + some(general, 100), tier, name, "whole", "rows", skills, lessons
+            )
 
         rest = some(skills, 80)
         while rest:
@@ -151,9 +153,13 @@ def all_cases(tier):
             rows = some([row for row in own if names.intersection(row.right)], 4 * size)
             # Few skills seldom share a word with a prompt by chance, but the net must see it happen.
             described = set(stems(" ".join(skill.description for skill in chosen)))
-            alike = [r for r in own + general if not r.right and described.intersection(stems(r.text))]
+            alike = [
+                r for r in own + general if not r.right and described.intersection(stems(r.text))
+            ]
             rows += some(own, size + 4) + some(alike, size + 12)
-            yield from _cases(rows, tier, name, "small", "all" if lessons else "none", chosen, lessons)
+            yield from _cases(
+                rows, tier, name, "small", "all" if lessons else "none", chosen, lessons
+            )
 
 
 def _cases(rows, tier, name, form, taught, skills, lessons):

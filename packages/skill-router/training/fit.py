@@ -75,7 +75,9 @@ def report(cases, log_odds):
     """A line for each slice of the cases: the untaught figures, then the taught."""
     slices = {}
     for case, (first, names) in zip(cases, hints(cases, log_odds), strict=True):
-        titles = {"whole": [case.roster], "bare": ["no bodies"], "small": ["1-12 skills"]}[case.form]
+        titles = {"whole": [case.roster], "bare": ["no bodies"], "small": ["1-12 skills"]}[
+            case.form
+        ]
         if case.row.right and not case.right:
             titles = ["the right skill taken away"]
         elif case.row.roster is None:
@@ -119,7 +121,10 @@ def main():
         table, weights = network.Table.of(cases, words), np.array([weigh(case) for case in cases])
         log_odds, shift = calibrate(cases, table, cross_validate(cases, table, weights), tier)
         print("\nEach cell is top-1 / hit / wrong / needless / names.")
-        print_table([f"{tier}, cross-validated", "untaught", "taught", "taught other rows too"], report(cases, log_odds))
+        print_table(
+            [f"{tier}, cross-validated", "untaught", "taught", "taught other rows too"],
+            report(cases, log_odds),
+        )
         if arguments.save:
             fitted = network.fit(table, weights)
             save(tier, fitted._replace(direct=fitted.direct + shift), words)

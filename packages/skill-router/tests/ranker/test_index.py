@@ -96,7 +96,9 @@ def test_many_at_once_all_get_the_answer(skills):
     shared = Router(skills, timeout=60)
     routers = [shared] * 5 + [Router(skills, timeout=60) for _ in range(5)]
     with ThreadPoolExecutor(10) as pool:
-        assert {each.skill for each in pool.map(lambda r: r.route(PROMPT), routers)} == {"pdf-tools"}
+        assert {each.skill for each in pool.map(lambda r: r.route(PROMPT), routers)} == {
+            "pdf-tools"
+        }
 
 
 def test_a_build_that_misses_its_deadline_keeps_what_it_did(skills, analysed):

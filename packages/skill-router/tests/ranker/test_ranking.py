@@ -114,7 +114,7 @@ def test_a_paste_counts_only_where_the_words_settle_nothing(roster):
     log = "\nError: kubernetes rollout failed, pod evicted" * 3
     router = roster(OFFICE)
     assert router.route(f"merge these PDFs{log}") == router.route("merge these PDFs")
-    assert router.route(f"what is going wrong here?{log}").candidates[0].name == "kubernetes"
+    assert router.route(f"what is going wrong here?{log}").skills == ("kubernetes",)
     assert router.route(f"thanks, that is all for today{log}").skills == ()
 
 

@@ -29,8 +29,11 @@ if TYPE_CHECKING:
 
 EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
 SURE = 0.5  # a score that stands by itself, at the default `confidence`
+PASTE_GAIN = 2  # the most that a paste multiplies a score by, where the words have a subject
 MOST_TASKS = 4  # A request in more parts than this is a story, and no list of tasks.
 
+_TROUBLE = """broke broken check debug error explain fail failure fix get getting going got happen
+    help idea issue keep look mean problem see solve take wrong"""
 _BETWEEN_TASKS = r"(?i)[,;.]?\s+(?:(?:and|then|also|plus|after that|afterwards),?\s+)+|[;.?]\s+|\n+"
 
 
@@ -152,7 +155,10 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
     """Score the person's words, then the paste if they settle nothing, then each task alone."""
     scores = score(request._replace(paste=""))
     if request.paste and sum(scores.values()) < SURE:
-        scores = max(scores, score(request), key=lambda each: sum(each.values()))
+        with_paste = score(request)
+        if not _points_at_paste(request.words):
+            with_paste = {k: min(v, PASTE_GAIN * scores.get(k, 0)) for k, v in with_paste.items()}
+        scores = max(scores, with_paste, key=lambda each: sum(each.values()))
 
     # The skills for two tasks are no rivals: each keeps the score that it has for its own.
     tasks = [task for task in re.split(_BETWEEN_TASKS, request.words) if len(stems(task)) > 1]
@@ -163,3 +169,9 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
     if len(sure) > 1:
         scores |= {place: max(own, scores.get(place, 0)) for place, own in sure.items()}
     return scores
+
+
+def _points_at_paste(words: str) -> bool:
+    """Whether the words only ask what is wrong, as "fix this" and "why?" do."""
+    said = set(stems(words))
+    return said <= set(stems(_TROUBLE)) and (bool(said) or "?" in words)

@@ -85,7 +85,8 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     """The evidence on the likeliest skills, with at least `limit` in order. Raises Evicted."""
     sums = _add_postings(query, index)
     order = _first_pass(query, index, embedded, sums, max(limit, CONTENDERS))
-    places = order[:CONTENDERS] if query.terms else []
+    means_something = embedded or query.vector or any(sums.words) or any(sums.examples)
+    places = order[:CONTENDERS] if query.terms and means_something else []
     shared = _of_query(query) if places else {}
     features = [
         _of_words(query, place, document, sums)
@@ -107,7 +108,9 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
 
 
 def _add_postings(query: Query, index: WordIndex) -> _Sums:
-    sums = _Sums([0.0] * len(index.skills), [0.0] * len(index.skills), index.nearest_examples(query.text))
+    sums = _Sums(
+        [0.0] * len(index.skills), [0.0] * len(index.skills), index.nearest_examples(query.text)
+    )
     for term in query.terms:
         for place, weight in term.postings.skills.items():
             sums.words[place] += term.weight * weight
@@ -187,11 +190,16 @@ def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Feature
 
 def _of_meaning(query: Query, skill: Document) -> Features:
     related = [
-        (term, 1 if term.stem in skill.description else word_likeness(term.word.signs, skill.keywords))
+        (
+            term,
+            1 if term.stem in skill.description else word_likeness(term.word.signs, skill.keywords),
+        )
         for term in query.terms
     ]
     total = sum(term.weight for term in query.terms)
-    unmatched = [term.weight * alike**2 for term, alike in related if term.stem not in skill.weights]
+    unmatched = [
+        term.weight * alike**2 for term, alike in related if term.stem not in skill.weights
+    ]
     return {
         "related_words": sum(term.weight * alike for term, alike in related) / total,
         "related_unmatched": log1p(sum(unmatched)),

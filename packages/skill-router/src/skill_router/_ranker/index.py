@@ -168,7 +168,10 @@ class WordIndex(Index):
         for word, packed in self._look_up(weights):
             for number, weight in _unpack(packed[2] if packed else b"").items():
                 likeness[number] += weights[word] * weight
-        return {owners[number]: likeness[number] for number in sorted(likeness, key=likeness.__getitem__)}
+        return {
+            owners[number]: likeness[number]
+            for number in sorted(likeness, key=likeness.__getitem__)
+        }
 
     def respell(self, stem: str) -> str:
         """The stem of a name or description that this may be a misspelling of. Raises Evicted."""

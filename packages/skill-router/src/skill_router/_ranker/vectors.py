@@ -13,7 +13,9 @@ Vector = bytes
 
 _LENGTH, _ZERO = 400, 128
 _MOST_VOTES = 0xFFFF
-_UNRELATED = 0.4 * DIMENSIONS  # By chance alone, some word in a list differs in only this many bits.
+_UNRELATED = (
+    0.4 * DIMENSIONS
+)  # By chance alone, some word in a list differs in only this many bits.
 
 
 def pack(values: Sequence[float]) -> Vector:
