@@ -48,7 +48,7 @@ def test_the_key_covers_endpoint_model_state_question_and_option_order(server):
 
 def test_no_state_text_is_stored_in_the_cache_or_the_ledger(server, home, ask):
     server.client(cache=True, ledger="test").judge("private words", ask)
-    files = [file for file in home.rglob("*") if file.is_file()]
+    files = [file for file in home.rglob("*") if file.is_file() and file.suffix != ".lock"]
     assert len(files) == 2
     assert not any(b"private" in file.read_bytes() for file in files)
 

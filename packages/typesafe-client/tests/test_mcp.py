@@ -63,3 +63,11 @@ def test_a_project_cannot_redirect_the_server(served, tmp_path):
     (tmp_path / ".env").write_text(f"TYPESAFE_BASE_URL={served.url}")
     assert "sets TYPESAFE_BASE_URL" in call("judge", state="x", questions=QUESTIONS).content[0].text
     assert served.requests == []
+
+
+def test_the_secrets_in_a_models_state_stay_on_the_machine(served):
+    state = {"log": ["ran with DB_PASSWORD=hunter22"], "password": "plain words", "tries": 3}
+    call("judge", state=state, questions=QUESTIONS)
+    call("judge_batch", states=[state], questions=QUESTIONS)
+    masked = {"log": ["ran with DB_PASSWORD=[redacted]"], "password": "[redacted]", "tries": 3}
+    assert [request.json["state"] for request in served.requests] == [masked] * 2

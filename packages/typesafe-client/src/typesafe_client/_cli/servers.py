@@ -1,4 +1,4 @@
-"""`typesafe mcp` and `typesafe mock`. Each loads its server only to run it, so `--help` is quick."""
+"""`typesafe mcp` and `typesafe mock`. Each loads its server late, so that `--help` is quick."""
 
 import json
 import threading
