@@ -45,4 +45,5 @@ def test_a_spreadsheet_gives_a_threshold_and_the_other_rows_get_decisions(ollama
     assert len(judged) == 3
     for row in judged:
         is_sure = float(row["team.probability"]) >= threshold
-        assert row["team.decision"] == (row["team"] if is_sure else "")
+        is_real = "team" not in row["no_real_probabilities"]
+        assert row["team.decision"] == (row["team"] if is_sure and is_real else "")

@@ -7,8 +7,9 @@ from collections import deque
 from contextlib import suppress
 
 _SLOWEST = 2.0  # requests a second
-_MARGIN = 0.95
+_MARGIN = 0.99
 _GROWTH = 0.1
+_FIRST_INSTANTS = 0.25  # seconds
 
 
 class StoppedError(Exception):
@@ -54,8 +55,9 @@ class Pacer:
             with suppress(ValueError):
                 self._accepted.remove(sent)
             self._forget_before(now - 1)
-            window = min(1.0, max(0.1, now - self._started))
-            allowed = min(len(self._accepted) / window * _MARGIN, self.rate(now))
+            # What got through in the first instants may be only the burst that the server allows.
+            window = min(1.0, max(0.1, (now - self._started) / _FIRST_INSTANTS))
+            allowed = len(self._accepted) / window * _MARGIN
             self._slowed, self._slowed_to = now, max(_SLOWEST, allowed)
 
     def sleep(self, seconds: float) -> None:
