@@ -35,6 +35,8 @@ def test_only_added_lines_are_new_and_a_half_written_one_waits(settled):
     write("k is full\r\nand ano")
     assert new(check()) == ["ERROR the disk is full"]
     assert check().reason == "unchanged"
+    write("ther\rso is this\r")
+    assert new(check()) == ["and another", "so is this"]
 
 
 def test_match_and_drop_choose_the_lines_that_wake(settled):

@@ -17,7 +17,7 @@ from .._definition import ON_DISK, Source
 from .._digest import digest
 from .._errors import SourceError
 from .._storage.state import Mark
-from .base import Context, Excerpt, differs, split_lines
+from .base import Context, Excerpt, Line, differs, split_lines
 
 MAX_LINES = 250_000  # Past this, no hashes are kept, and after a change every line is new.
 
@@ -64,14 +64,16 @@ class Document:
             "stamp": stamp,
         }
         path = self._hashes_path(self.mark)
-        if not (context.dry_run or path.exists() or self._text.count("\n") > MAX_LINES):
+        if not (context.dry_run or path.exists() or compared.count("\n") > MAX_LINES):
             with suppress(OSError):  # Without them, every line is new.
                 write_whole(path, (_HEADER + " ".join(self._hashes)).encode(), durable=False)
 
     @cached_property
     def whole(self) -> Excerpt:
-        """Every line that is compared."""
-        return Excerpt.of(self._source, split_lines(self._text))
+        """Its lines; of a very long text that nothing searches, only the last."""
+        source, raw = self._source, split_lines(self._text)
+        is_searched = source.match or source.drop or source.due
+        return Excerpt.of(source, raw if is_searched else raw[-MAX_LINES:])
 
     def changes(self, old: Mark | None) -> Sequence[str]:
         if not self._differs(old):
@@ -97,7 +99,9 @@ class Document:
             elif not (new or removed):
                 gap = gap or "it changed, though none of its lines did"
         return self.whole._replace(
-            lines=[line._replace(new=n in new) for n, line in enumerate(self.whole.lines)],
+            lines=[
+                Line(text, place, n in new) for n, (text, place, _) in enumerate(self.whole.lines)
+            ],
             removed=removed,
             gap=gap,
             is_document=True,
@@ -130,8 +134,8 @@ class Document:
         if isinstance(old, dict) and "lines" in old:
             with suppress(OSError, UnicodeError):
                 before = self._hashes_path(old).read_text("ascii").removeprefix(_HEADER).split()
-        kept = common_lines(before, self._hashes)
-        return set(range(len(self._hashes))) - kept, len(before) - len(kept)
+        kept = common_lines(before, self._hashes) if before else set()
+        return set(range(len(self.whole.lines))) - kept, len(before) - len(kept)
 
 
 def common_lines(before: Sequence[str], after: Sequence[str]) -> set[int]:

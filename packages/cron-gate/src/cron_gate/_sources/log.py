@@ -182,7 +182,7 @@ def _survey(path: str, *, whole_lines: bool = False) -> _File:
         end = status.st_size
         if whole_lines:
             start = file.seek(max(0, end - BLOCK))
-            whole = file.read(end - start).rfind(b"\n") + 1
+            whole = file.read(end - start).replace(b"\r", b"\n").rfind(b"\n") + 1
             end = start + whole if whole or not start else end
         return _File(path, position._replace(offset=end, hash=_hash(file, end)))
 
@@ -222,7 +222,7 @@ def _blocks(file: BinaryIO, start: int, end: int) -> Iterator[list[str]]:
             data = data.partition(b"\n")[2]
             if not data:
                 raise SourceError(f"a line is longer than {BLOCK:,} bytes")
-        yield split_lines(as_text(data))
+        yield split_lines(as_text(data).replace("\r", "\n"))
         end -= len(data)
 
 
