@@ -155,3 +155,9 @@ def test_a_servers_option_cap_is_enforced_before_sending(server, configure):
     with pytest.raises(InputError, match=r"'q'.*max_options"):
         server.client().judge("state", {"q": Choice("x", ["a", "b", "c"])})
     assert server.requests == []
+
+
+def test_a_type_is_read_in_any_letter_case():
+    assert parse_questions('{"q": {"type": "Bool ", "instructions": "Is it?"}}') == {
+        "q": Bool("Is it?")
+    }

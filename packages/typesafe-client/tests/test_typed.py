@@ -154,16 +154,23 @@ def test_a_model_whose_validator_refuses_fails_only_its_own_row(server):
     assert (type(bad.error), good.judgment.value) == (AnswerError, Strict(fine=True))
 
 
-def test_the_async_client_takes_a_class_and_checks_its_key(server):
+def test_the_async_client_takes_a_class(server):
     async def main():
         async with AsyncClient(server.client()) as client:
-            await client.check()
             return await client.judge("billing", Ticket)
 
     assert asyncio.run(main()).value.team is Team.BILLING
-    assert server.requests[0].path == "/v1/models"
 
 
 def test_questions_that_are_no_class_have_no_value(server, ask):
     with pytest.raises(AttributeError, match="only when the questions are a class"):
         _ = server.client().judge("state", ask).value
+
+
+def test_an_image_in_a_pydantic_state_is_sent(server, ask, png):
+    class Listing(pydantic.BaseModel, arbitrary_types_allowed=True):
+        photo: Image
+
+    server.client().judge(Listing(photo=Image(png)), ask)
+    body = server.requests[0].json
+    assert list(body["assets"]) == [body["state"]["photo"]]

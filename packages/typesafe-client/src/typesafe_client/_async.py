@@ -2,14 +2,16 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack
 
 from ._answers import Judgment, Model, Value
-from ._batch.workers import CONCURRENCY, BatchResult
+from ._batch.workers import CONCURRENCY, BatchResult, concurrency_for
 from ._client import CallOptions, Client, Frame
+from ._http.retry import Pace
 from ._questions import Questions
 from ._state import State
 from .kit.deadline import Deadline
@@ -87,11 +89,34 @@ class AsyncClient:
         **options: Unpack[CallOptions],
     ) -> Frame:
         """See `Client.judge_frame`."""
-        return await asyncio.to_thread(
-            lambda: self.client.judge_frame(
-                frame, questions, column=column, concurrency=concurrency, rate=rate, **options
+        from ._batch.frames import judge_frame  # It loads narwhals, which no other call needs.
+
+        prepared = self.client.prepare(questions, **options)
+        prepared.ensure_ready()
+        concurrency = concurrency_for(prepared.endpoint, concurrency)
+        ended = threading.Event()
+
+        def judge(state: State, pacer: Pace) -> Judgment:
+            if ended.is_set():  # A thread can't be cancelled, but it can stop spending.
+                raise asyncio.CancelledError
+            return prepared.judge(state, pacer)
+
+        try:
+            return await asyncio.to_thread(
+                judge_frame,
+                judge,
+                prepared.questions,
+                frame,
+                column,
+                concurrency=concurrency,
+                rate=rate,
             )
-        )
+        finally:
+            ended.set()
+
+    async def complete(self, prompt: str, *, deadline: float | None = None) -> str:
+        """See `Client.complete`."""
+        return await self._within(deadline, partial(self.client.complete, prompt))
 
     async def models(self, *, deadline: float | None = None) -> list[Model]:
         """See `Client.models`."""

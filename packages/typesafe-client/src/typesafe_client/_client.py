@@ -154,7 +154,7 @@ class Client:
             options: those of `prepare`.
         """
         prepared = self.prepare(questions, **options)
-        self._ensure_ready(prepared.endpoint)
+        prepared.ensure_ready()
         concurrency = concurrency_for(prepared.endpoint, concurrency)
         return judge_all(prepared.judge, states, concurrency=concurrency, rate=rate)
 
@@ -178,7 +178,7 @@ class Client:
         from ._batch.frames import judge_frame  # It loads narwhals, which no other call needs.
 
         prepared = self.prepare(questions, **options)
-        self._ensure_ready(prepared.endpoint)
+        prepared.ensure_ready()
         concurrency = concurrency_for(prepared.endpoint, concurrency)
         judged: Frame = judge_frame(
             prepared.judge, prepared.questions, frame, column, concurrency=concurrency, rate=rate
@@ -243,7 +243,8 @@ class Client:
 
     def ensure_ready(self) -> None:
         """Raise the NoJudgeError or SettingsError that a call would, asking no one."""
-        self._ensure_ready(self.endpoint)
+        self._settings.ensure_enabled()
+        self.endpoint.ensure_ready()
 
     def close(self) -> None:
         """Close the idle connections. A caller's own session is left open."""
@@ -258,10 +259,6 @@ class Client:
 
         return Session(self.endpoint, self._callers_session)
 
-    def _ensure_ready(self, endpoint: Endpoint) -> None:
-        self._settings.ensure_enabled()
-        endpoint.ensure_ready()
-
     def _start_call(
         self,
         endpoint: Endpoint,
@@ -271,7 +268,8 @@ class Client:
         deadline: Deadline | None,
         pacer: Pace | None,
     ) -> Call:
-        self._ensure_ready(endpoint)
+        settings.ensure_enabled()
+        endpoint.ensure_ready()
         return Call(self._session, endpoint, settings, headers, deadline, pacer, extra_body)
 
     def _plain_call(self, seconds: float | None) -> Call:

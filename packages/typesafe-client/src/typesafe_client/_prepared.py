@@ -78,6 +78,10 @@ class PreparedQuestions(Generic[Value]):
             return replace(judgment, _value=instance_of(self._class, judgment.answers))
         return judgment
 
+    def ensure_ready(self) -> None:
+        """Raise the NoJudgeError or SettingsError that `judge` would, asking no one."""
+        self._start_call(None, None)
+
     def _through(
         self, cache: Cache, state: Any, ask: Callable[[list[str]], Judgment], limit: Deadline | None
     ) -> Judgment:

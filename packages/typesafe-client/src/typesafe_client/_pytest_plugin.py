@@ -18,10 +18,8 @@ def typesafe_mock(
     from .testing import MockServer
 
     monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(tmp_path_factory.mktemp("typesafe-client")))
-    for variable in (
-        "TYPESAFE_DEFAULT_MODEL",
-        *(backend.variable for backend in BACKENDS.values()),
-    ):
+    keys = [backend.variable for backend in BACKENDS.values() if backend.automatic]
+    for variable in ("TYPESAFE_DEFAULT_MODEL", *keys):
         monkeypatch.delenv(variable, raising=False)
     with MockServer() as server:
         for variable, value in server.env.items():

@@ -207,7 +207,8 @@ def _typed(value: object) -> Question:
     for field in value.keys() - {"type", "instructions", "criteria"}:
         raise InputError(f"{field!r} is not a field; there are: type, instructions, criteria")
     instructions, criteria = value.get("instructions", ""), value.get("criteria")
-    match value.get("type"):
+    kind = value.get("type")
+    match kind.strip().lower() if isinstance(kind, str) else kind:
         case "bool" | "noul" if criteria is None:
             return Bool(instructions)
         case "bool" | "noul":

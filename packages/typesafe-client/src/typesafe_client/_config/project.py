@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._errors import NoJudgeError
+from ..kit.command import typesafe_command
 
 MAX_BYTES = 4 << 20
 
@@ -73,10 +74,12 @@ def refuse_project_variables(project: str | os.PathLike[str], key_variable: str)
             text = _read(path)
             for name in own_by or (redirects if file in _SERVER_LISTS else redirects + key):
                 if _may_have_set(text, name):
-                    raise NoJudgeError(
-                        f"{path} sets {name}, and a project may not say where text or keys go: "
-                        "take it out of that file, and put it in your own settings"
-                    )
+                    raise _refusal(path, name, is_key=name in key)
+
+
+def _refusal(path: str, name: str, *, is_key: bool) -> NoJudgeError:
+    cure = f"save your key with `{typesafe_command('login')}`" if is_key else "take it out"
+    return NoJudgeError(f"{path} sets {name}, and a project may not say where text goes: {cure}")
 
 
 def _folders(project: str | os.PathLike[str]) -> Iterator[Path]:

@@ -89,6 +89,10 @@ class Session:
         request.headers.update(headers)
         request.body = body
         request.prepare_content_length(body)
+        return self._authorize(request)  # Again, in case `headers` has replaced the key.
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        """Having an `auth` at all, even one that adds nothing, keeps `.netrc` out."""
         if self._endpoint.key:
             request.headers["Authorization"] = f"Bearer {self._endpoint.key.reveal()}"
         return request
@@ -98,8 +102,7 @@ class Session:
             method,
             self._endpoint.base_url + path,
             headers=_POST_HEADERS if method == "POST" else _HEADERS,
-            # Having an `auth` at all, even one that adds nothing, keeps `.netrc` out.
-            auth=self._session.auth or (lambda request: request),
+            auth=self._authorize if self._endpoint.key else self._session.auth or self._authorize,
         )
         try:
             prepared = self._session.prepare_request(request)
