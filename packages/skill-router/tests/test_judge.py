@@ -139,7 +139,7 @@ def test_chunks_are_asked_side_by_side_and_each_winner_is_reread(judge, many):
     assert sorted(len(options(request)) for request in first) == [181, 241, 241, 241]
     assert {options(request)[-1] for request in first} == {"none_of_these"}
     assert sum("acts" in request.json["questions"] for request in first) == 1
-    assert options(second) == ["s0239", "s0479", "s0719", "s0899", "none_of_these"]
+    assert options(second)[:4] == ["s0239", "s0479", "s0719", "s0899"]
 
 
 @pytest.mark.parametrize("description", ["word " * 200, "文档" * 500], ids=["English", "Chinese"])

@@ -1,6 +1,5 @@
 """`skill-router-hook HOST`: the host's JSON in, the host's JSON out, and always exit 0."""
 
-import gc
 import json
 import os
 import sys
@@ -34,7 +33,6 @@ Example:
 
 def main() -> NoReturn:
     """Answer one turn, and exit."""
-    gc.disable()  # The process is over before it could have freed anything.
     with suppress(BaseException):
         sys.stdout.write(_respond(sys.argv[1:]))
         sys.stdout.flush()

@@ -16,8 +16,8 @@ PASTE_CHARS = 2000  # of a paste that the ranker reads: half from each end
 MAX_WORDS_CHARS = 100_000  # the most that `suggest_chars` can be
 
 # One word after the slash. A second slash or a file's extension makes it a path.
-_SLASH_COMMAND = re.compile(r"/([\w:-]*)(?:\s|$)")
-_FILE_TYPE = re.compile(r"(?<=[\w*)-])\.([a-zA-Z][a-zA-Z0-9]{0,6})(?![\w(/@-]|\.\w)")
+_SLASH_COMMAND = r"/([\w:-]*)(?:\s|$)"
+_FILE_TYPE = r"(?<=[\w*)-])\.([a-zA-Z][a-zA-Z0-9]{0,6})(?![\w(/@-]|\.\w)"
 _NO_FILE_TYPES = {"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov", "g", "e"}
 
 
@@ -39,7 +39,7 @@ def read_request(
     text = unwrap(turn)
     if not text:
         return Request("", skip=Reason.HOST_MESSAGE)
-    if command := _SLASH_COMMAND.match(text):
+    if text.startswith("/") and (command := re.match(_SLASH_COMMAND, text)):
         return Request("", invoked=frozenset([command[1]]), skip=Reason.SLASH_COMMAND)
     if carries_hint(turn):
         return Request("", skip=Reason.ALREADY_HINTED)
@@ -66,6 +66,7 @@ def _ends(paste: str) -> str:
 
 
 def _file_types(words: str) -> tuple[str, ...]:
+    found = re.findall(_FILE_TYPE, words) if "." in words[:-1] else []
     # "done.Now" lacks a space; a type is written in one letter case.
-    endings = (end.lower() for end in _FILE_TYPE.findall(words) if end.islower() or end.isupper())
+    endings = (end.lower() for end in found if end.islower() or end.isupper())
     return tuple(ending for ending in dict.fromkeys(endings) if ending not in _NO_FILE_TYPES)

@@ -68,10 +68,10 @@ def plain_words(text: str) -> str:
 def spoken_names(plain: str, names: Collection[str]) -> Spoken:
     """The skills whose names are among the `plain` words, with a plugin's prefix or without."""
     spoken: dict[str, list[str]] = {}
-    padded = f" {plain}"
-    for name in names:
-        short = name.rpartition(":")[2].lower().translate(_SEPARATORS)
-        if f" {short} " in padded:
+    # In one go, which is many times as quick for a large roster. No name holds a line break.
+    shorts = "\n".join([name.rpartition(":")[2] for name in names]).lower().translate(_SEPARATORS)
+    for name, short in zip(names, shorts.split("\n"), strict=False):
+        if short in plain and f" {short} " in f" {plain}":
             for form in {short, name.lower().translate(_SEPARATORS)}:
                 spoken.setdefault(form, []).append(name)
     return spoken

@@ -1,0 +1,15 @@
+"""Start `skill-router-hook`.
+
+This lies outside the package so that the garbage collector is off before anything is imported.
+Collecting takes a tenth of the hook's time, and the process ends before it could gain by it.
+"""
+
+import gc
+
+
+def main() -> None:
+    """Answer one turn, and exit."""
+    gc.disable()
+    from skill_router import _hook
+
+    _hook.main()
