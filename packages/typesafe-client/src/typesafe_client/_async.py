@@ -101,16 +101,9 @@ class AsyncClient:
                 raise asyncio.CancelledError
             return prepared.judge(state, pacer)
 
+        work: Callable[..., Frame] = partial(judge_frame, judge, prepared.questions, frame, column)
         try:
-            return await asyncio.to_thread(
-                judge_frame,
-                judge,
-                prepared.questions,
-                frame,
-                column,
-                concurrency=concurrency,
-                rate=rate,
-            )
+            return await asyncio.to_thread(work, concurrency=concurrency, rate=rate)
         finally:
             ended.set()
 

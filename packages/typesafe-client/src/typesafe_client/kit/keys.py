@@ -108,7 +108,7 @@ def _read_once(path: Path, stamp: object) -> Mapping[tuple[str, str], Key]:
 def _read(path: Path) -> dict[tuple[str, str], Key]:
     try:
         return {
-            (entry["backend"], entry["base_url"]): Key(entry["key"], str(path))
+            (entry["backend"].lower(), entry["base_url"]): Key(entry["key"], str(path))
             for entry in read_toml(path, version=VERSION).get("keys", [])
         }
     except SettingsError as error:
