@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import pytest
 
-from skill_router._eval.measures import Rate
+from skill_router import Router
+from skill_router._models import Candidate, Request
 
 ROWS = [
     ("merge these two PDF files", "pdf-tools"),
@@ -37,10 +39,41 @@ def test_it_counts_each_measure_and_lists_the_misses(evaluate):
     assert "0.06 to 0.79" in evaluate(CSV)
 
 
-def test_intervals_are_wilsons():
-    assert Rate(0, 20).interval == pytest.approx((0, 0.1611), abs=1e-4)
-    assert Rate(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert Rate(0, 0).interval is None
+def test_a_short_list_is_right_if_it_holds_the_skill(evaluate, monkeypatch):
+    ranked = (Candidate("spreadsheet", 0.35), Candidate("pdf-tools", 0.3))
+    monkeypatch.setattr(Router, "rank", lambda self, text: (Request(text), ranked))
+    report = evaluate("text,gold\na,pdf-tools\nb,spreadsheet\nc,video-clips\nd,\n", "--json")
+    assert counts(report) == [(1, 3), (2, 3), (1, 3), (1, 1)]
+    assert report["names"] == 2
+    assert report["misses"][0]["named"] == ["spreadsheet", "pdf-tools"]
+    assert (report["sweep"][-1]["right"], report["sweep"][-1]["names"]) == (0, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't use pdf-tools to merge these PDF files",
+        "sum up this week, and use release-notes",
+        "<ide_opened_file>budget.xlsx</ide_opened_file> merge these two PDF files",
+        "/pdf-tools merge these",
+    ],
+)
+def test_a_row_is_routed_as_a_turn_would_be(evaluate, cli, text):
+    report = evaluate(json.dumps({"text": text, "gold": "video-clips"}), "--json", name="a.jsonl")
+    assert report["misses"][0]["named"] == cli("suggest", text, "--json")["skills"]
+
+
+def test_it_warns_of_rows_that_were_taught(evaluate, cli, write, home):
+    assert "taught" not in evaluate(CSV)
+    cli("teach", "--from", write(home / "a.csv", "text,gold\nMerge these two pdf files!,pdf-tools"))
+    assert "was taught 1 of these 5 prompts (see line 2)" in evaluate(CSV)
+    assert evaluate(CSV, "--json")["taught"] == [2]
+
+
+def test_either_twin_may_be_the_gold_skill(evaluate, skills):
+    shutil.copytree(skills / "pdf-tools", skills / "pdf-tools-copy")
+    content = "text,gold\nmerge these two PDF files,pdf-tools-copy\n"
+    assert counts(evaluate(content, "--json", "--host", "claude"))[1] == (1, 1)
 
 
 @pytest.mark.parametrize(

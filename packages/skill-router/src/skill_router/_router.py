@@ -131,6 +131,16 @@ class Router:
         """The built-in ranker over the present roster and examples, for `index` and `eval`."""
         return self._load(None).ranker
 
+    def rank(self, text: str) -> tuple[Request, tuple[Candidate, ...]]:
+        """The request in a prompt and the built-in ranker's best, before any threshold is applied.
+
+        Args:
+            text: the prompt.
+        """
+        index = self._load(None)
+        request = self._read(text, index.roster)
+        return request, () if request.skip else index.ranker.rank(request).candidates
+
     def verdict(self, text: str) -> Verdict:
         """Put both rounds to the judge, whatever the gate, so that any thresholds can be tried.
 

@@ -20,6 +20,7 @@ _COMMANDS = {
     "log": "log.log",
     "index": "index.index",
     "teach": "teach.teach",
+    "report": "report.report",
     "eval": "eval.evaluate",
     "mcp": "mcp.mcp",
 }

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from .._hosts import HOSTS
+from .._models import Reason
 from .._router import Router
 from .._settings import whole_path
 
@@ -35,6 +36,14 @@ def roster_options(command: _Command) -> _Command:
 def router_for(skills: tuple[str, ...], host: str | None, **settings: Any) -> Router:
     """The router that `roster_options` describe, in the working folder's project."""
     return Router(skills or None, host=host, cwd=os.curdir, **settings)
+
+
+def router_with_skills(skills: tuple[str, ...], host: str | None) -> Router:
+    """As `router_for`, for a command that has nothing to do without skills."""
+    router = router_for(skills, host)
+    if not router.roster().skills:
+        raise click.ClickException(f"{Reason.NO_SKILLS.meaning}: name their folder with --skills")
+    return router
 
 
 def shortened(text: str, most: int = 100) -> str:

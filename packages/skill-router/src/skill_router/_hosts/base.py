@@ -62,6 +62,9 @@ class Host(ABC):
     transcripts = ""  # a glob, in its home
     skill_marks: tuple[bytes, ...] = ()
     compaction_mark = b""
+    # `report` skips the rows that have a bulk mark near their start, unless they have `load_mark`.
+    bulk_marks: tuple[bytes, ...] = ()
+    load_mark = b""
 
     def home(self) -> str:
         """The folder of its settings."""

@@ -35,6 +35,8 @@ class Claude(Host):
     transcripts = "projects/*/*.jsonl"
     skill_marks = (b'"skill_listing"', b'"commandName"', b"<command-name>")
     compaction_mark = b'"compact_boundary"'
+    bulk_marks = (b'"tool_result"', b'"assistant"', b'"api-request', b'"prompt_snapshot"')
+    load_mark = b'"commandName"'
 
     def find_skills(self, scan: Scan) -> Iterator[Found]:
         home = self.home()

@@ -33,6 +33,11 @@ class Codex(Host):
     transcripts = "sessions/**/*.jsonl"
     skill_marks = (b"SKILL.md",)
     compaction_mark = b'"compacted"'
+    bulk_marks = (
+        *(b'"function_call"', b'"function_call_output"', b'"CommandExecution"', b'"reasoning"'),
+        *(b'"custom_tool_call_output"', b'"assistant"', b'"token_count"', b'"session_meta"'),
+    )
+    load_mark = b"SKILL.md"
 
     def find_skills(self, scan: Scan) -> Iterator[Found]:
         home = self.home()
@@ -66,6 +71,8 @@ class Codex(Host):
                 yield Event(Kind.PROMPT, message_text(dig(payload, "item", "content")))
             case "function_call" | "custom_tool_call":  # It loads a skill by reading the file.
                 command = text_of(payload.get("arguments") or payload.get("input"))
+                if "*** Begin Patch" in command:  # To edit a skill is not to load it.
+                    return
                 for word in re.split(r"""[\s"'`;|&()]+""", command):
                     path = re.sub(r"\\+", "/", word).rstrip("/")
                     if path.endswith("/SKILL.md"):

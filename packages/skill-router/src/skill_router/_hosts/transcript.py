@@ -53,13 +53,20 @@ def read_events(
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
         start = max(data.rfind(since), 0) if since else 0
-        for line in _marked_lines(data, marks, start) if marks else iter(data.readline, b""):
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError):
-                continue
-            if isinstance(row, dict):
-                yield from events_of(row)
+        lines = _marked_lines(data, marks, start) if marks else iter(data.readline, b"")
+        for row in parse_rows(lines):
+            yield from events_of(row)
+
+
+def parse_rows(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """The rows in a transcript's `lines`, less any that is torn."""
+    for line in lines:
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(row, dict):
+            yield row
 
 
 def replay(events: Iterable[Event]) -> tuple[tuple[ListedSkill, ...] | None, frozenset[str]]:

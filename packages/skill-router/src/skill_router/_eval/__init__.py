@@ -1,1 +1,0 @@
-"""Measure the router on labelled prompts."""
