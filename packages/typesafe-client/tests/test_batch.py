@@ -90,6 +90,17 @@ def test_the_pace_settles_near_a_limit_and_rises_when_it_lifts(monkeypatch, limi
     assert pacer.rate(clock.now + 5) > 5 * limit
 
 
+def test_a_stall_before_a_refusal_is_not_taken_for_the_limit(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(_pacer, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    pacer = _pacer.Pacer()
+    for _ in range(80):
+        pacer.wait_turn()
+    clock.now = 1.1
+    pacer.refused(pacer.wait_turn())
+    assert 75 < pacer.rate(clock.now) < 80
+
+
 def test_a_rate_is_never_passed(server, ask):
     started = time.monotonic()
     assert all(row.judgment for row in server.client().judge_batch(["x"] * 10, ask, rate=50))

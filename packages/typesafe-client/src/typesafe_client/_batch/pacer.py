@@ -9,6 +9,9 @@ from contextlib import suppress
 _SLOWEST = 2.0  # requests a second
 _MARGIN = 0.99
 _GROWTH = 0.1
+_CATCH_UP = 3  # turns
+# A limit shows in the best of the seconds that ended so long ago: the last may have had a stall.
+_LOOK_BACK = (0, 0.5, 1)
 _FIRST_INSTANTS = 0.25  # seconds
 
 
@@ -17,7 +20,7 @@ class StoppedError(Exception):
 
 
 class Pacer:
-    """No limit until the first 429. Then just under what the server let through in the last second.
+    """No limit until the first 429. Then just under what the server lately took in a second.
 
     From there the pace rises as e^(t²): slowly while it is near the limit that it found, then
     fast if no refusal follows, since the limit has lifted. It never passes `ceiling` a second.
@@ -28,7 +31,7 @@ class Pacer:
         self._lock = threading.Lock()
         self._turnstile = threading.Lock()
         self._stopped = threading.Event()
-        self._accepted: deque[float] = deque()  # when the last second's requests were sent
+        self._accepted: deque[float] = deque()  # when the latest requests were sent
         self._started = self._slowed = self._last_turn = time.monotonic()
         self._slowed_to = math.inf
 
@@ -42,11 +45,14 @@ class Pacer:
         with self._turnstile:
             now = time.monotonic()
             # Counted from when the last turn was due, so that oversleeping doesn't slow the pace.
-            self._last_turn = max(self._last_turn + 1 / self.rate(now), now)
+            gap = 1 / self.rate(now)
+            overdue = 0 if self._ceiling < math.inf else _CATCH_UP * gap
+            self._last_turn = max(self._last_turn + gap, now - overdue)
             self.sleep(self._last_turn - now)
             with self._lock:
                 self._accepted.append(sent := time.monotonic())
-                self._forget_before(sent - 1)
+                while self._accepted[0] < sent - 1 - max(_LOOK_BACK):
+                    self._accepted.popleft()
         return sent
 
     def refused(self, sent: float) -> None:
@@ -54,11 +60,11 @@ class Pacer:
             now = time.monotonic()
             with suppress(ValueError):
                 self._accepted.remove(sent)
-            self._forget_before(now - 1)
+            ends = [now - back for back in _LOOK_BACK]
+            most = max(sum(end - 1 <= each <= end for each in self._accepted) for end in ends)
             # What got through in the first instants may be only the burst that the server allows.
             window = min(1.0, max(0.1, (now - self._started) / _FIRST_INSTANTS))
-            allowed = len(self._accepted) / window * _MARGIN
-            self._slowed, self._slowed_to = now, max(_SLOWEST, allowed)
+            self._slowed, self._slowed_to = now, max(_SLOWEST, most / window * _MARGIN)
 
     def sleep(self, seconds: float) -> None:
         if self._stopped.wait(max(0.0, seconds)):
@@ -66,7 +72,3 @@ class Pacer:
 
     def stop(self) -> None:
         self._stopped.set()
-
-    def _forget_before(self, moment: float) -> None:
-        while self._accepted and self._accepted[0] < moment:
-            self._accepted.popleft()
