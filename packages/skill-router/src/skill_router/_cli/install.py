@@ -18,15 +18,17 @@ _TEACHERS = ("claude", "codex", "gemini")
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 
-@click.command(epilog=example("skill-router install codex"))
-@click.argument("name", type=host_name, required=False)
+@click.command(
+    help=f"""Add the hook to an agent, so that each prompt is routed.
+
+    HOST is one of {", ".join(HOSTS)}. With none, this looks for agents and offers each.
+    """,
+    epilog=example("skill-router install codex"),
+)
+@click.argument("name", type=host_name, required=False, metavar="[HOST]")
 @click.option("--yes", is_flag=True, help="With no host named, take every one found.")
 @_dry_run
 def install(name: str | None, yes: bool, dry_run: bool) -> None:
-    """Add the hook to an agent, so that each prompt is routed.
-
-    With no host named, this looks for agents and offers each.
-    """
     if name:
         _install(HOSTS[name], dry_run)
     else:
@@ -36,7 +38,7 @@ def install(name: str | None, yes: bool, dry_run: bool) -> None:
 
 
 @click.command(epilog=example("skill-router uninstall codex"))
-@click.argument("name", type=host_name)
+@click.argument("name", type=host_name, metavar="HOST")
 @_dry_run
 def uninstall(name: str, dry_run: bool) -> None:
     """Take the hook out of an agent."""
