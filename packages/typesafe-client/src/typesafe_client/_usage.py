@@ -6,11 +6,11 @@ import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ._answers import Judgment, Usage
 from ._errors import SettingsError
@@ -69,68 +69,75 @@ def record(caller: str, model: str, usage: Usage) -> None:
 
 def totals(since: str = "") -> list[Total]:
     """By day, model and caller, from the day `since` (YYYY-MM-DD) on."""
-    months = (path for path in ledger_folder().glob("*.jsonl") if path.stem >= since[:7])
-    return _added(row for path in months for row in _month(path) if row[0] >= since)
+    groups = defaultdict(list)
+    for path in ledger_folder().glob("*.jsonl"):
+        for total in _month(path) if path.stem >= since[:7] else ():
+            groups[total.day, total.model, total.caller].append(total)
+    return [added(groups[key], *key) for key in sorted(groups) if key[0] >= since]
+
+
+def added(parts: Sequence[Total], day: str, model: str = "", caller: str = "") -> Total:
+    """The sum of `parts`, under a `day`, `model` and `caller`."""
+    return Total(
+        day,
+        model,
+        caller,
+        calls=sum(part.calls for part in parts),
+        input_tokens=sum(part.input_tokens for part in parts),
+        output_tokens=sum(part.output_tokens for part in parts),
+        cost=round(math.fsum(part.cost for part in parts), 12),
+        cost_is_estimate=any(part.cost_is_estimate for part in parts),
+    )
 
 
 def ledger_folder() -> Path:
     return state_folder("typesafe-client") / "usage"
 
 
-def _month(path: Path) -> list[Sequence[Any]]:
+def _month(path: Path) -> list[Total]:
     """Totals for each block of a month's file. Those of a full block are worked out only once."""
     memo = cache_folder("typesafe-client") / "usage-totals" / f"{path.stem}.v{VERSION}.json"
     try:
-        known = dict(json.loads(memo.read_bytes()))
-    except (OSError, ValueError, TypeError):
+        saved = json.loads(memo.read_bytes()).items()
+        known = {digest: [Total(*row) for row in rows] for digest, rows in saved}
+    except (OSError, ValueError, TypeError, AttributeError):
         known = {}
-    rows: list[Sequence[Any]] = []
+    found: list[Total] = []
     full_blocks = {}
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES) + file.readline():
             digest = hashlib.sha256(block).hexdigest()
-            rows += (block_rows := known.get(digest) or _added(_calls(block)))
+            found += (parts := known.get(digest) or list(_block_totals(block)))
             if len(block) > _BLOCK_BYTES:
-                full_blocks[digest] = block_rows
+                full_blocks[digest] = parts
     if full_blocks.keys() != known.keys():
         with suppress(OSError):
             write_whole(memo, json.dumps(full_blocks).encode(), durable=False)
-    return rows
+    return found
 
 
-def _calls(block: bytes) -> Iterator[Sequence[Any]]:
-    """Each call in a block of the ledger, as a total of one."""
-    lines = block.splitlines()
-    try:
-        entries = json.loads(b"[%b]" % b",".join(lines))  # Thrice as quick as line by line.
-    except ValueError:
-        entries = []
-        for line in lines:
-            with suppress(ValueError):  # A full disk tore it.
-                entries.append(json.loads(line))
-    for entry in entries:
-        if isinstance(entry, dict) and entry.get("version") == VERSION:
-            cost = entry["cost"]
-            yield (
-                entry["time"][:10],
-                entry["model"],
-                entry["caller"],
-                1,
-                entry["input_tokens"] or 0,
-                entry["output_tokens"] or 0,
-                cost or 0.0,
-                entry["cost_is_estimate"] or cost is None,
-            )
-
-
-def _added(rows: Iterable[Sequence[Any]]) -> list[Total]:
-    """One total for each day, model and caller among `rows`, which have a Total's fields."""
+def _block_totals(block: bytes) -> Iterator[Total]:
     groups = defaultdict(list)
-    for row in rows:
-        groups[row[0], row[1], row[2]].append(row)
-    added = []
-    for key, group in sorted(groups.items()):
-        *_, calls, tokens_in, tokens_out, costs, estimates = zip(*group, strict=True)
-        cost = round(math.fsum(costs), 12)
-        added.append(Total(*key, sum(calls), sum(tokens_in), sum(tokens_out), cost, any(estimates)))
-    return added
+    for entry in _entries(block):
+        if isinstance(entry, dict) and entry.get("version") == VERSION:
+            groups[entry["time"][:10], entry["model"], entry["caller"]].append(entry)
+    for key, calls in groups.items():
+        costs = [call["cost"] for call in calls]
+        yield Total(
+            *key,
+            calls=len(calls),
+            input_tokens=sum(call["input_tokens"] or 0 for call in calls),
+            output_tokens=sum(call["output_tokens"] or 0 for call in calls),
+            cost=math.fsum(filter(None, costs)),
+            cost_is_estimate=None in costs or any(call["cost_is_estimate"] for call in calls),
+        )
+
+
+def _entries(block: bytes) -> list[object]:
+    with suppress(ValueError):  # As one array, they are parsed in half the time.
+        return list(json.loads(b"[%b]" % block.rstrip().replace(b"\n", b",")))
+    entries = []
+    for line in block.splitlines():
+        with suppress(ValueError):  # A full disk tore it.
+            entries.append(json.loads(line))
+    return entries

@@ -13,7 +13,7 @@ from .._config.backends import BACKEND_NAMES, BACKENDS
 from .._config.endpoint import Endpoint, endpoint_of
 from .._config.settings import load_settings, settings_path
 from .._errors import NoJudgeError, SettingsError
-from .._usage import totals
+from .._usage import added, totals
 from ..kit.cli import example, json_option, print_json, print_table
 from ..kit.command import typesafe_command
 from ..kit.consent import chosen_client
@@ -127,25 +127,17 @@ def models(deadline: float | None, as_json: bool, **options: Any) -> None:
 def usage(since: datetime | None, as_json: bool) -> None:
     """Total the tokens and cost of past calls, by day, model and caller."""
     rows = totals(since.date().isoformat() if since else "")
-    counts = ("calls", "input_tokens", "output_tokens")
-    total = {name: sum(getattr(row, name) for row in rows) for name in counts}
-    cost = round(sum(row.cost for row in rows), 12)
-    is_estimate = any(row.cost_is_estimate for row in rows)
+    total = added(rows, "total")
     if as_json:
-        overall = total | {"cost": cost, "cost_is_estimate": is_estimate}
-        print_json({"rows": [row._asdict() for row in rows], "total": overall})
+        figures = {k: v for k, v in total._asdict().items() if k not in ("day", "model", "caller")}
+        print_json({"rows": [row._asdict() for row in rows], "total": figures})
         return
     lines = [
-        (
-            *(row.day, row.model, row.caller),
-            *(f"{getattr(row, name):,}" for name in counts),
-            dollars(row.cost, row.cost_is_estimate),
-        )
-        for row in rows
+        (day, model, caller, f"{calls:,}", f"{tokens_in:,}", f"{out:,}", dollars(cost, is_estimate))
+        for day, model, caller, calls, tokens_in, out, cost, is_estimate in [*rows, total]
     ]
-    last = ("total", "", "", *(f"{n:,}" for n in total.values()), dollars(cost, is_estimate))
-    print_table(["day", "model", "caller", "calls", "tokens in", "out", "cost"], [*lines, last])
-    if is_estimate:
+    print_table(["day", "model", "caller", "calls", "tokens in", "out", "cost"], lines)
+    if total.cost_is_estimate:
         click.echo("~ marks an estimate: the server stated no cost.")
 
 
