@@ -13,13 +13,22 @@ from cron_gate import Gates
 PROGRAM = [sys.executable, "-m", "cron_gate"]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "posix: it needs a POSIX shell, programs or file system")
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("it needs POSIX")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """The gates' folder, beside an empty working folder, with no key or proxy about."""
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_PROXY")) or name.startswith(("TYPESAFE_", "XDG_")):
             monkeypatch.delenv(name)
-    for name in ("HOME", "CRON_GATE_HOME", "TYPESAFE_CLIENT_HOME", "HERMES_HOME"):
+    for name in ("HOME", "USERPROFILE", "CRON_GATE_HOME", "TYPESAFE_CLIENT_HOME", "HERMES_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
@@ -82,7 +91,8 @@ def start():
     """Start the command in a process of its own."""
     started = []
     # Under nohup it would inherit, and rightly honour, an ignored SIGHUP.
-    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    hang_up = getattr(signal, "SIGHUP", signal.SIGTERM)
+    before = signal.signal(hang_up, signal.SIG_DFL)
 
     def start(*words, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -90,7 +100,7 @@ def start():
         return started[-1]
 
     yield start
-    signal.signal(signal.SIGHUP, before)
+    signal.signal(hang_up, before)
     for process in started:
         with process:
             process.kill()

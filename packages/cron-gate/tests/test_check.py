@@ -181,6 +181,7 @@ def test_a_stuck_lock_wakes(settled, queue, monkeypatch):
         assert "another process holds" in check().detail
 
 
+@pytest.mark.posix
 def test_no_home_folder_wakes(gates, monkeypatch):
     monkeypatch.delenv("CRON_GATE_HOME")
     monkeypatch.setattr(os.path, "expanduser", lambda path: path)
@@ -188,6 +189,7 @@ def test_no_home_folder_wakes(gates, monkeypatch):
     assert gates.run("job", ["sh", "-c", "exit 7"]).status == 7
 
 
+@pytest.mark.posix
 def test_an_ascii_locale_wakes_and_runs_the_job(cli, gates):
     Path("café").write_text("é", "utf-8")
     gates.define("job", sources=[{"file": "café"}, {"command": ["echo"], "mask": ["é"]}])
@@ -219,6 +221,7 @@ def test_fifty_ticks_at_once_leave_the_counters_right(gates, start, queue, monke
     assert [entry["tick"] for entry in gates.log(last=99)] == list(range(1, 52))
 
 
+@pytest.mark.posix
 def test_a_keyless_skip_loads_nothing_heavy(settled, queue):
     settled({"file": queue}, {"changed": "."})
     command = [sys.executable, "-X", "importtime", "-m", "cron_gate", "run", "job", "--", "false"]

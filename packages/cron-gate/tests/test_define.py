@@ -40,6 +40,7 @@ def test_the_schema_and_the_code_know_the_same_settings():
     assert {*schema["sources"]["items"]["properties"]} == fields
 
 
+@pytest.mark.posix
 def test_the_command_writes_absolute_paths_that_pass_the_schema(cli, home, queue):
     done = cli(
         *("define", "job", "--file", "queue.md", "--file", "log:900", "--changed", "."),
@@ -103,6 +104,7 @@ def test_a_name_cannot_escape_the_folder(gates, home, name):
     assert not home.exists()
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -61,6 +61,7 @@ def test_one_broken_gate_does_not_hide_the_others(gates, queue):
     assert [(gate.gate, len(gate.flags)) for gate in gates.list()] == [("bad", 1), ("good", 0)]
 
 
+@pytest.mark.posix
 def test_shadow_mode_wakes_and_records_what_it_would_have_done(gates, shadow):
     shadow([(0.05, False)] * 5 + [(0.9, True)])
     decisions = [entry for entry in gates.log() if entry["event"] == "decided"][1:]
@@ -71,6 +72,7 @@ def test_shadow_mode_wakes_and_records_what_it_would_have_done(gates, shadow):
     ]
 
 
+@pytest.mark.posix
 def test_the_report_weighs_each_threshold_and_recommends_a_safe_one(cli, shadow):
     report = shadow([(0.01, False), (0.12, False), (0.35, False), (0.25, True)] * 10)
     rows = {row.threshold: (row.saved, row.missed) for row in report.thresholds}
@@ -83,6 +85,7 @@ def test_the_report_weighs_each_threshold_and_recommends_a_safe_one(cli, shadow)
     assert "--skip-below 0.15" in text
 
 
+@pytest.mark.posix
 def test_the_report_says_when_the_data_is_thin_or_the_question_useless(shadow):
     assert "too thin" in shadow([(0.01, False), (0.01, True)] * 9).advice
     report = shadow([(0.01, False), (0.01, True)])
@@ -90,6 +93,7 @@ def test_the_report_says_when_the_data_is_thin_or_the_question_useless(shadow):
     assert "Nothing here saves runs" in report.advice
 
 
+@pytest.mark.posix
 def test_runs_under_another_question_do_not_count(gates, shadow):
     shadow([(0.01, False)])
     gates.define("job", skip_below=0.1, shadow=False)
@@ -98,6 +102,7 @@ def test_runs_under_another_question_do_not_count(gates, shadow):
     assert gates.report("job").idle == 0
 
 
+@pytest.mark.posix
 def test_a_keyless_gate_is_weighed_too_by_exit_status(cli, gates, queue):
     gates.define("job", sources=[{"file": queue}], shadow=True, idle_status=10)
     for status in (0, 10, 10, 0, 1):

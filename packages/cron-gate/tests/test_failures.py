@@ -34,6 +34,7 @@ def pattern(decisions):
     return "".join("x" if decision else "." for decision in decisions)
 
 
+@pytest.mark.posix
 @pytest.mark.usefixtures("job")
 def test_retries_back_off_up_to_the_cap_and_the_run_stays_owed(gates, tick):
     assert pattern(tick() for _ in range(23)) == "xxx.x..x....x....x....x"
@@ -46,6 +47,7 @@ def test_retries_back_off_up_to_the_cap_and_the_run_stays_owed(gates, tick):
     assert pattern(tick(force=n == 0) for n in range(4)) == "xxx."
 
 
+@pytest.mark.posix
 @pytest.mark.usefixtures("job")
 def test_a_new_change_a_new_definition_or_force_runs_at_once(gates, tick, queue):
     assert pattern(tick() for _ in range(3)) == "xxx"
@@ -55,6 +57,7 @@ def test_a_new_change_a_new_definition_or_force_runs_at_once(gates, tick, queue)
     assert tick().reason == "owed"
 
 
+@pytest.mark.posix
 def test_a_stuck_queue_backs_off_until_more_comes_in(gates, tick):
     Path("inbox/first").mkdir(parents=True)
     gates.define("job", sources=[{"pending": "inbox"}])
@@ -63,6 +66,7 @@ def test_a_stuck_queue_backs_off_until_more_comes_in(gates, tick):
     assert tick()
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("settings", "script", "status", "cause"),
     [
@@ -79,6 +83,7 @@ def test_list_names_the_true_cause(gates, queue, settings, script, status, cause
     assert gates.check("job").reason == "backing_off"
 
 
+@pytest.mark.posix
 def test_a_job_that_was_told_to_stop_is_tried_again_at_once(gates, queue):
     gates.define("job", sources=[{"file": queue}])
     assert all(gates.run("job", ["sh", "-c", "kill $$"]).decision for _ in range(5))

@@ -68,6 +68,7 @@ def test_a_log_changes_even_when_its_tail_reads_the_same(settled, queue, change)
     assert check().reason == "changed"
 
 
+@pytest.mark.posix
 def test_the_tail_of_a_huge_file_is_in_characters(gates, judged, queue):
     with queue.open("wb") as file:
         file.seek(5 << 30)
@@ -105,8 +106,11 @@ def test_a_runaway_pattern_is_stopped_and_wakes(settled, queue):
     assert "took more than 1 s" in decision.detail
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("kind", ["file", "changed"])
-@pytest.mark.parametrize("spoil", [lambda path: None, os.mkfifo], ids=["missing", "fifo"])
+@pytest.mark.parametrize(
+    "spoil", [lambda path: None, lambda path: os.mkfifo(path)], ids=["missing", "fifo"]
+)
 def test_any_broken_source_wakes_and_is_named(settled, queue, kind, spoil):
     check = settled({"text": "fine"}, {kind: queue})
     queue.unlink()
@@ -121,6 +125,7 @@ def edit_and_put_the_time_back(tree):
     os.utime(tree / "a.py", (1e9, 1e9))
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("change", "names"),
     [
@@ -213,6 +218,7 @@ def test_too_many_files_are_refused(settled, tree, monkeypatch):
     assert "more than 3 files" in check().detail
 
 
+@pytest.mark.posix
 def test_links_are_followed_and_loops_survived(settled, tree, queue):
     Path("shared").mkdir()
     links = {"file": queue, "folder": "../shared", "loop": ".", "up": "..", "dead": "dead"}

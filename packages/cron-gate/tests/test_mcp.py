@@ -56,6 +56,7 @@ def test_a_real_server_does_the_whole_job_over_stdio(judge, queue):
     asyncio.run(main())
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
@@ -80,6 +81,7 @@ def test_a_model_cannot_widen_what_leaves(call, home, arguments, advice):
     assert not home.exists()
 
 
+@pytest.mark.posix
 def test_a_link_that_later_leaves_the_root_is_not_read(call, gates, judge, queue):
     Path("../outside").write_text("private words")
     Path("tree").mkdir()
@@ -120,6 +122,7 @@ def test_a_gate_that_the_user_touched_is_theirs(call, gates, home, how):
     assert "definition" not in call("status")["gates"][0]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("owner", ["user", "model"])
 @pytest.mark.parametrize("tick", ["run", "check"])
 def test_a_models_check_uses_up_nothing_that_a_scheduler_waits_for(call, gates, queue, owner, tick):
@@ -139,6 +142,7 @@ def test_a_models_check_uses_up_nothing_that_a_scheduler_waits_for(call, gates, 
     assert scheduled() == "owed"
 
 
+@pytest.mark.posix
 def test_install_hands_a_models_gate_to_the_scheduler(call, gates):
     call("define", name="job", sources=QUEUE)
     gates.install("job", "cron", ["true"])

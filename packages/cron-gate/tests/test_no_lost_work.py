@@ -16,6 +16,8 @@ from cron_gate import _mcp, _storage
 from cron_gate._job import process
 from typesafe_client.kit.journal import Journal
 
+pytestmark = pytest.mark.posix
+
 CAP = 3
 
 

@@ -85,6 +85,7 @@ def test_a_gzipped_page_is_compared_by_its_text(settled, site):
     assert "not valid gzip" in check().detail
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("status", [1, [1]])
 def test_ok_status_lets_grep_find_nothing(settled, queue, status):
     check = settled({"command": "grep approved queue.md"}, ok_status=status)
@@ -95,6 +96,7 @@ def test_ok_status_lets_grep_find_nothing(settled, queue, status):
     assert "status 2" in check().detail
 
 
+@pytest.mark.posix
 def test_one_command_in_two_folders_is_two_sources(settled):
     for name in "ab":
         Path(name).mkdir()
@@ -112,6 +114,7 @@ def test_another_host_in_a_file_is_named_and_never_looked_up(gates, home, monkey
     assert "example.invalid is refused" in decision.detail
 
 
+@pytest.mark.posix
 def test_a_command_runs_where_it_was_defined(settled, queue, monkeypatch):
     check = settled({"command": "cat queue.md"})
     monkeypatch.chdir("/")
@@ -121,6 +124,7 @@ def test_a_command_runs_where_it_was_defined(settled, queue, monkeypatch):
     assert check().reason == "changed"
 
 
+@pytest.mark.posix
 def test_a_command_gets_no_shell(gates):
     defined = gates.define("job", question="Work?", sources=[{"command": "echo $HOME > made"}])
     assert "> is passed on as text" in defined.warnings[0]
@@ -128,6 +132,7 @@ def test_a_command_gets_no_shell(gates):
     assert not Path("made").exists()
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -144,6 +149,7 @@ def test_a_bad_command_wakes(gates, command, message):
     assert message in decision.detail
 
 
+@pytest.mark.posix
 def test_a_late_command_is_killed_with_its_children(gates):
     command = ["sh", "-c", "(sleep 1; touch survived) & wait"]
     gates.define("job", sources=[{"command": command}], timeout=0.3)
@@ -152,6 +158,7 @@ def test_a_late_command_is_killed_with_its_children(gates):
     assert not Path("survived").exists()
 
 
+@pytest.mark.posix
 def test_sources_are_read_side_by_side(settled):
     meet = "touch {}; until [ -e {} ]; do sleep 0.01; done"
     check = settled(*({"command": ["sh", "-c", meet.format(*pair)]} for pair in ("ab", "ba")))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.posix
+
 WAIT = "echo started; read line"  # It ends when its input does.
 
 

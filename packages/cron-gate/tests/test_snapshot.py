@@ -202,6 +202,7 @@ def test_a_tree_shows_names_only_and_wakes_when_they_do_not_fit(judged, judge, s
     assert check().reason == "unseen_change"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("options", [{}, {"tail": 25}, {"mask": ["ghp_"]}])
 def test_a_secret_is_masked_before_any_cut(judged, judge, queue, home, options, sent):
     queue.write_text(f"{lines(90)}use {SECRET} ok\n")
@@ -217,6 +218,7 @@ def test_masking_never_pulls_in_text_from_before_the_tail(judged, judge, queue, 
     assert sent().endswith(")\n[redacted]")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "name", [".env", ".env.local", ".env~", "#.env#", "prod.env", "id_rsa", "TLS.PEM"]
 )
@@ -230,6 +232,7 @@ def test_a_key_file_is_watched_but_never_sent(judged, judge, name, sent):
     assert check().reason == "unseen_change"
 
 
+@pytest.mark.posix
 def test_show_masks_a_secret_in_a_broken_sources_name(gates):
     gates.define("job", question="Work?", sources=[{"command": ["false", "--token=hunter2"]}])
     with pytest.raises(GateError, match=r"--token=\[redacted]"):

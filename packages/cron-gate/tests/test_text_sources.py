@@ -39,6 +39,7 @@ def test_a_mask_that_spans_lines_is_not_sent(judged, queue, sent):
     assert sent().endswith(")\nbefore\nafter")
 
 
+@pytest.mark.posix
 def test_no_content_is_stored(judged, queue, home):
     check = judged({"file": queue}, {"log": queue}, {"command": ["cat", "queue.md"]})
     queue.write_text("waiting for approval\nmarmalade\n")
@@ -196,6 +197,7 @@ def test_a_gates_match_reaches_a_queue_only_if_it_has_nothing_else_to_filter(gat
     assert [check().reason, check().reason] == ["definition_changed", "pending"]
 
 
+@pytest.mark.posix
 def test_the_job_gets_true_paths_and_lines_but_the_log_does_not(gates, settled, queue, capfd):
     settled({"changed": "."}, {"log": queue})
     ticket = Path("password=Tiger4285x.pdf").absolute()

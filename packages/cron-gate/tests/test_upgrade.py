@@ -19,6 +19,7 @@ def work(home, clock, monkeypatch):
     return home / "work"
 
 
+@pytest.mark.posix
 def test_counters_debts_and_logs_are_kept(gates):
     rows = {s.gate: (s.runs, s.skips, s.failures, s.owed) for s in gates.list()}
     assert rows == {

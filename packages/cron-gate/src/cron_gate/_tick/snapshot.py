@@ -23,6 +23,7 @@ from .layout import end_of, fair_shares, last_lines, unforged
 _LABEL_CHARS = 160
 _NAMES_CHARS = 300
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+_TOO_NEW = "its new lines do not fit. Keep fewer with match or drop, or raise snapshot_chars"
 _TOO_LARGE = (
     "it does not fit in the snapshot. Give it a tail, watch it as a log, keep less of it with "
     "match, drop or select, or raise snapshot_chars"
@@ -82,8 +83,9 @@ class _Section:
 def build(gate: Definition, seen: Observation, state: State, now: float) -> Snapshot:
     """The snapshot of `seen` at the time `now`. Raises SourceError if a source is not text."""
     changed = seen.changes(state.marks)
+    reach = 2 * gate.snapshot_chars  # Masking shortens a text, so start with more than can fit.
     sections = [
-        _section(source, reading, state, _notes(source, reading, source in changed, now), gate)
+        _section(source, reading, state, _notes(source, reading, source in changed, now), reach)
         for source, reading in seen.readings.items()
     ]
     lead = _lead([_label(source) for source in changed], state, now)
@@ -98,16 +100,15 @@ def build(gate: Definition, seen: Observation, state: State, now: float) -> Snap
         parts.append(section.fit(share + extra))
         problem = section.problem
         if share < section.needed:
-            problem = _TOO_LARGE if section.needs_rest else "its new lines do not fit"
+            problem = _TOO_LARGE if section.needs_rest else _TOO_NEW
         if problem:
             problems.append(f"the judge can't be shown enough of {section.label}: {problem}")
             unseen += [section.label] * section.is_new
     return Snapshot(redact(gate.question or ""), "".join(parts), tuple(unseen), tuple(problems))
 
 
-def _section(
-    source: Source, reading: Reading, state: State, notes: str, gate: Definition
-) -> _Section:
+def _section(source: Source, reading: Reading, state: State, notes: str, reach: int) -> _Section:
+    """No more than `reach` characters of new lines, and as many of old ones, are looked at."""
     label, judged = _label(source), state.judged_marks.get(source.id)
     title, is_new = f"{label} ({notes})", bool(reading.changes(judged))
     excerpt = reading.excerpt(judged)
@@ -115,38 +116,41 @@ def _section(
         problem = "it may hold keys, so it is never sent" * is_new
         return _Section(label, title, is_new, rest="(not sent: it may hold keys)", problem=problem)
 
-    reach = 2 * gate.snapshot_chars  # Masking shortens a text, so start with more than can fit.
     in_tail = last_lines(excerpt.lines, source.tail) if source.tail else excerpt.lines
-    new_lines = last_lines([line for line in in_tail if line.new], reach)
-    new_texts = _texts(source, excerpt, new_lines)
-    problem = excerpt.gap
-    if source.tail and new_lines != [line for line in excerpt.lines if line.new]:
-        problem = problem or "a new line lies before its tail. Watch it as a log"
-    elif new_texts != [printable(line.text) for line in new_lines]:
-        problem = problem or "a new line holds a secret, and the change may be under its mask"
-    new = ""
-    if new_lines or excerpt.removed:
-        heading = f"[new or changed lines: {len(new_lines)}, removed: {excerpt.removed}]"
-        new = "\n".join([heading, *(f"+ {text}" for text in new_texts)])
-
+    new, problem = _new_lines(source, excerpt, in_tail, reach)
+    needs_rest = excerpt.is_document and not source.tail
     if excerpt.is_document:
         shown = last_lines(in_tail, reach)
         rest = _rest_of_document(source, excerpt, shown)
-        if not source.tail and shown != in_tail:
+        if needs_rest and shown != in_tail:
             problem = _TOO_LARGE
-    else:  # What came since the last successful run, and was called idle.
-        earlier, again = (
-            reading.excerpt(state.marks.get(source.id)),
-            {n.text for n in excerpt.lines},
-        )
+    else:  # What has come since the last successful run, and was called idle.
+        earlier = reading.excerpt(state.marks.get(source.id))
+        again = {line.text for line in excerpt.lines}
         shown = last_lines([line for line in earlier.lines if line.text not in again], reach)
         rest = "\n".join(_texts(source, earlier, shown))
-    if sum(len(line.text) + 1 for line in excerpt.lines if line.new) > reach:
-        problem = problem or "its new lines do not fit"
-    nothing = "(empty)" if excerpt.is_document else "(nothing new)"
-    rest = unforged(rest) or ("" if new else nothing)
-    needs_rest = excerpt.is_document and not source.tail
-    return _Section(label, title, is_new, new, rest, needs_rest, problem)
+    if not (new or rest):
+        rest = "(empty)" if excerpt.is_document else "(nothing new)"
+    return _Section(label, title, is_new, new, unforged(rest), needs_rest, problem)
+
+
+def _new_lines(
+    source: Source, excerpt: Excerpt, in_tail: Sequence[Line], reach: int
+) -> tuple[str, str]:
+    """The new lines under their heading, and why they show less than the change, if they do."""
+    every, allowed = ([line for line in lines if line.new] for lines in (excerpt.lines, in_tail))
+    shown = last_lines(allowed, reach)
+    texts = _texts(source, excerpt, shown)
+    problem = ""
+    if allowed != every:
+        problem = "a new line lies before its tail. Watch it as a log"
+    elif shown != every:
+        problem = _TOO_NEW
+    elif texts != [printable(line.text) for line in shown]:
+        problem = "a new line holds a secret, and the change may be under its mask"
+    heading = f"[new or changed lines: {len(every)}, removed: {excerpt.removed}]"
+    text = "\n".join([heading, *(f"+ {text}" for text in texts)])
+    return text if every or excerpt.removed else "", excerpt.gap or problem
 
 
 def _rest_of_document(source: Source, excerpt: Excerpt, lines: Sequence[Line]) -> str:
