@@ -49,7 +49,7 @@ def append(path, text):
 def settle(name, *sources, **settings):
     """Define a gate and give it its first run. Returns a timer of a tick that skips."""
     Gates().define(name, sources=sources, max_skips=NO_CAP, **settings)
-    for _ in range(9):  # A large tree's first pass may take several.
+    for _ in range(99):  # A large tree's first pass may take several.
         if not Gates().check(name):
             return command(GATE, "check", name, status=SKIP)
     sys.exit(f"{name} never skips: {Gates().check(name)}")

@@ -227,5 +227,13 @@ def test_a_keyless_skip_loads_nothing_heavy(settled, queue):
     command = [sys.executable, "-X", "importtime", "-m", "cron_gate", "run", "job", "--", "false"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "tomllib" in loaded
-    assert not loaded & {"click", "dataclasses", "jsonschema", "regex", "requests", "subprocess"}
+    assert "cron_gate._tick" in loaded
+    assert not loaded & {
+        "click",
+        "dataclasses",
+        "jsonschema",
+        "regex",
+        "requests",
+        "subprocess",
+        "tomllib",
+    }

@@ -35,7 +35,7 @@ def test_invalid_examples_are_refused(example):
 def test_the_schema_and_the_code_know_the_same_settings():
     schema = schemas.load("cron_gate", "gate")["properties"]
     gate_wide = {name for names in _definition.KINDS.values() for name in names}
-    assert {*schema} == {"version", *gate_wide, *_definition.Definition._fields[3:]}
+    assert {*schema} == {"version", *gate_wide, *_definition.Definition._fields[3:-1]}
     fields = {*_definition.KINDS, *_definition.Source._fields[3:]}
     assert {*schema["sources"]["items"]["properties"]} == fields
 

@@ -44,7 +44,8 @@ def test_retries_back_off_up_to_the_cap_and_the_run_stays_owed(gates, tick):
     assert "failed 8 times in a row" in flag
     assert pattern(tick(works=True) for _ in range(6)) == "....x."
     assert (gates.list()[0].flags, gates.list()[0].failures_in_a_row) == ((), 0)
-    assert pattern(tick(force=n == 0) for n in range(4)) == "xxx."
+    gates.failed("job")  # The first of a new streak.
+    assert pattern(tick() for _ in range(3)) == "xx."
 
 
 @pytest.mark.posix

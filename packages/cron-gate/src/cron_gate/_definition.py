@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from typesafe_client import SettingsError
-from typesafe_client.kit.settings import read_toml
+from typesafe_client import InputError, SettingsError
+from typesafe_client.kit.files import read_text
+from typesafe_client.kit.settings import MAX_BYTES, read_toml
 
-from ._digest import digest_of
+from ._digest import digest, digest_of
 from ._errors import GateError, NoGateError
 
 MAX_SKIPS = 4
@@ -81,6 +82,7 @@ class Definition(NamedTuple):
     base_url: str | None = None
     model: str | None = None
     made_by_model: bool = False  # and not edited by anyone else since
+    memo: Mapping[str, Any] | None = None  # for the next `load`
 
     def locate(self, source: Source) -> str:
         """The path of a source on disk, as it opens from any folder. Links are left as they are."""
@@ -93,17 +95,28 @@ class Definition(NamedTuple):
         return digest_of([*asked, *sorted(source.id for source in self.sources)])[:8]
 
 
-def load(path: Path, *, known_good: str | None = None) -> Definition:
-    """Raises GateError. Content whose digest is `known_good` is spared the schema's start-up."""
+def load(path: Path, last_load: Mapping[str, Any] | None = None) -> Definition:
+    """The definition in the file at `path`. Raises GateError.
+
+    Args:
+        last_load: the `memo` of an earlier load. While the file stays the same, it spares a tick
+            the start-up of the schema and, for most gates, that of the TOML parser.
+    """
     try:
-        content = read_toml(path)
-    except SettingsError as error:
+        file = digest(read_text(path, limit=MAX_BYTES))
+        known = last_load if last_load and last_load["file"] == file else {}
+        content = known.get("content") or read_toml(path)
+    except (FileNotFoundError, NotADirectoryError):
+        raise NoGateError(
+            f"there is no gate {path.stem} in {path.parent}: see `cron-gate define`"
+        ) from None
+    except (InputError, SettingsError, OSError) as error:
         raise GateError(str(error)) from None
-    if not content and not path.exists():
-        raise NoGateError(f"there is no gate {path.stem} in {path.parent}: see `cron-gate define`")
-    if digest_of(content) != known_good:
+    if not known:
         validate(content, str(path))
-    return parse(content, path)
+    # The memo is kept in the state, where no text, URL or command line belongs.
+    only_paths = all(kind_of(entry) in ON_DISK for entry in content["sources"])
+    return parse(content, path)._replace(memo={"file": file, "content": only_paths and content})
 
 
 def validate(content: Mapping[str, Any], where: str) -> None:

@@ -176,7 +176,7 @@ class Gates:
 
         store = self._store(name)
         state = store.load()
-        gate = _definition.load(store.definition, known_good=state.valid_definition)
+        gate = _definition.load(store.definition, state.last_load)
         if gate.question is None:
             return None
         seen = observe(gate, store, gate.sources, dry_run=True)
@@ -259,7 +259,7 @@ class Gates:
 
 def _readable(store: Store) -> Definition | None:
     try:
-        return _definition.load(store.definition, known_good=store.load().valid_definition)
+        return _definition.load(store.definition, store.load().last_load)
     except GateError:
         return None
 

@@ -91,7 +91,7 @@ class Report:
 def report(store: Store) -> Report:
     """Raises GateError."""
     state = store.load()
-    gate = _definition.load(store.definition, known_good=state.valid_definition)
+    gate = _definition.load(store.definition, state.last_load)
     timeline = _timeline(reversed(list(store.entries())), gate.trial)
     sample = [point for point in timeline if point.shadow]
     decided = [p for p in sample if p.probability is not None] if gate.question else sample

@@ -71,7 +71,7 @@ def status_of(store: Store) -> Status:
     except GateError as error:
         flags.append(str(error))
     try:
-        gate = _definition.load(store.definition, known_good=state.valid_definition)
+        gate = _definition.load(store.definition, state.last_load)
     except GateError as error:
         flags.append(str(error))
     skips = sum(state.totals.get(reason, 0) for reason in Reason if reason.skips)

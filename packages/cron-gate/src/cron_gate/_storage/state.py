@@ -85,7 +85,7 @@ class State(NamedTuple):
     last_reason: str | None = None
     last_detail: str = ""
     last_failure: str = ""
-    valid_definition: str | None = None  # the digest that last passed the schema
+    last_load: Mapping[str, Any] | None = None  # of the definition
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -93,7 +93,7 @@ class State(NamedTuple):
 
     @classmethod
     def from_version_1(cls, fields: Mapping[str, Any]) -> Self:
-        state = cls.from_json({k: v for k, v in fields.items() if k != "awaits_writes"})
+        state = cls.from_json({k: v for k, v in fields.items() if k in cls._fields})
         by_run = state.owed > 0 or (state.baseline and not state.owed and not state.on_trust)
         return state._replace(
             driver="scheduler" if by_run else None, awaits_end=fields["awaits_writes"]
@@ -184,6 +184,7 @@ class State(NamedTuple):
             baseline=baseline,
             owed=0,
             awaits_end=False,
+            failures_in_a_row=0,
             idle_runs=self.idle_runs + (idle_seconds is not None),
             idle_seconds=self.idle_seconds + (idle_seconds or 0),
         )

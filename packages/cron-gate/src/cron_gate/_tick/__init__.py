@@ -88,7 +88,7 @@ def _observe(store: Store, state: State, mode: Mode, force: bool) -> Evidence:
     started = time.monotonic()
     gate, seen, faults = None, Observation({}, {}), []
     try:
-        gate = _definition.load(store.definition, known_good=state.valid_definition)
+        gate = _definition.load(store.definition, state.last_load)
         against = [state.judged_marks, state.marks]
         if state.owed and state.attempt:
             against.append(state.attempt.marks)

@@ -140,7 +140,7 @@ def _after(
     )
     state = state.counting(decision, changed, now)
     if gate:
-        state = state._replace(valid_definition=gate.digest)
+        state = state._replace(last_load=gate.memo)
     if decision.wake and alone:
         state = state.started(gate and Baseline(gate.digest, now.time, marks))
         return state.trusted(_baseline(gate, state)) if on_trust else state
