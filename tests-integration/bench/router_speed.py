@@ -128,6 +128,9 @@ def hooks(usual, roster, model, lockkeeper):
     timing.compare("base and taught, beside lockkeeper", taught.hook(), rival, 0.5)
     timing.compare("`[local]`, beside lockkeeper", local.hook(), rival, 2, rounds=11)
     timing.compare("10,000 skills, beside 176", huge.hook(), usual.hook(), 3, rounds=11)
+    timing.compare(
+        "a decision in process, beside the hook", usual.call("route"), usual.hook(), 0.05
+    )
     peak = peak_megabytes(usual)
     timing.report("peak memory, base", "", f"{peak:.0f} MB", "≤ 40 MB", peak <= 40)
     timing.row("peak memory, `[local]`", "", f"{peak_megabytes(local):.0f} MB", "", "")

@@ -94,6 +94,13 @@ def test_the_consent_rule_applies_and_no_key_reaches_the_model(call, skills, jud
     assert len(judge.requests) == 1
 
 
+def test_a_running_server_follows_the_settings(skills, project, configure):
+    route = _mcp.tools((), "claude", Root())[0].call
+    assert route(PROMPT)["reason"] == "fits"
+    configure('mode = "off"')
+    assert route(PROMPT)["reason"] == "off"
+
+
 def test_a_projects_variables_choose_no_judge(call, skills, judge, project, write):
     write(project / ".env", f"TYPESAFE_BASE_URL={judge.url}")
     assert call("route", text=PROMPT)["judge_failure"]["reason"] == "no_judge"

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from typesafe_client import InputError
@@ -11,8 +12,10 @@ from typesafe_client.kit.mcp import Root, Tool
 
 from . import _log
 from ._router import Router
+from ._settings import load_settings
 
 PAGE = 100
+KEPT_ROUTERS = 4
 
 
 def tools(skills: Sequence[str], host: str | None, root: Root) -> list[Tool]:
@@ -24,10 +27,14 @@ def tools(skills: Sequence[str], host: str | None, root: Root) -> list[Tool]:
             raise InputError(f"{folder} is not a folder in {root.folder}: name one, or none")
         return path
 
-    # Made for each call, so that a change to the settings or the keys holds at once.
     def router(folders: Sequence[str]) -> Router:
+        # A router is kept only for as long as the settings stay the same.
+        return kept_router(tuple(map(permitted, folders)), repr(load_settings()))
+
+    @lru_cache(KEPT_ROUTERS)
+    def kept_router(folders: tuple[str, ...], settings: str) -> Router:
         if folders:
-            return Router([*map(permitted, folders)], cwd=os.curdir, within=root.folder)
+            return Router(folders, cwd=os.curdir, within=root.folder)
         return Router(skills or None, host=host, cwd=os.curdir)
 
     def route(text: str, folders: Sequence[str] = ()) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Most turns have no judge, so `rounds`, and with it the client, is imported only 
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from typesafe_client import (
@@ -67,12 +66,12 @@ class Judge:
         if settings.mode == "local" or request.named:
             return None
         try:
-            client = self._client
+            client = self._client()
             if seconds := breaker(client).open_for:
                 when = f"in {seconds:.0f} s, or once `skill-router check` passes"
                 return Failure(Reason.BREAKER_OPEN, f"it is asked again {when}")
             previous = previous if settings.context else None
-            verdict = self._ask(request, skills, rank, previous, deadline, settings.gate)
+            verdict = self._ask(client, request, skills, rank, previous, deadline, settings.gate)
         except TypeSafeError as error:
             if settings.mode == "auto" and isinstance(error, NotChosenError | DisabledError):
                 return None
@@ -89,26 +88,28 @@ class Judge:
             raise DisabledError(f"the mode is {self._settings.mode}, so nothing is sent")
         if not (request.message and skills):
             raise InputError((request.skip or Reason.NO_SKILLS).meaning)
-        return self._ask(request, skills, rank, None, Deadline(VERDICT_SECONDS), gate=0)
+        deadline = Deadline(VERDICT_SECONDS)
+        return self._ask(self._client(), request, skills, rank, None, deadline, gate=0)
 
     def context_from(self, request: Request) -> str | None:
         """What to keep of a request for the next turn: nothing, unless a judge will be sent it."""
         if not self._settings.context or self._settings.mode == "local":
             return None
         try:
-            self._client  # noqa: B018 - It raises if there is no judge.
+            self._client()
         except TypeSafeError:
             return None
         from .rounds import masked
 
         return masked(request.message, self._settings.suggest_chars)
 
-    @cached_property
     def _client(self) -> "Client":
+        """Made for each turn, so that a new key, or the client's off switch, holds at once."""
         return self._settings.judge(self._project)
 
     def _ask(
         self,
+        client: "Client",
         request: Request,
         skills: Sequence[Skill],
         rank: Rank,
@@ -120,7 +121,7 @@ class Judge:
 
         settings = self._settings
         message = masked(request.message, settings.suggest_chars)
-        rounds = Rounds(self._client, message, previous, deadline)
+        rounds = Rounds(client, message, previous, deadline)
         in_context = request._replace(words=f"{previous or ''}\n{request.words}".strip())
         return rounds.verdict(
             [skill for skill in skills if skill.name not in request.refused],
