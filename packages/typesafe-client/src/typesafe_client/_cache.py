@@ -114,8 +114,12 @@ _connections: dict[tuple[str, int | None], "sqlite3.Connection"] = {}
 
 
 def close_connections() -> None:
-    with _turn:
-        _close_all()
+    """Close them, unless a thread is using one."""
+    if _turn.acquire(blocking=False):
+        try:
+            _close_all()
+        finally:
+            _turn.release()
 
 
 def _close_all() -> None:

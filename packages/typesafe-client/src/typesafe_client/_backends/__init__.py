@@ -26,7 +26,7 @@ def check_supported(endpoint: Endpoint, questions: Mapping[str, Question]) -> No
             f"{backend.title} takes at most {decisions.MAX_QUESTIONS} questions a call"
         )
     for name, question in questions.items():
-        if most and isinstance(question, Choice) and len(question.labels) > most:
+        if isinstance(question, Choice) and len(question.labels) > most:
             raise InputError(f"question {name!r}: more options than max_options, which is {most}")
         if isinstance(question, Box) and backend.wire_format != "systemone":
             raise InputError(f"question {name!r}: {backend.title} can't answer a box question")

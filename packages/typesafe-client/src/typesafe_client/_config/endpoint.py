@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import MissingKeyError, NoJudgeError, SettingsError
+from .._questions import MAX_OPTIONS
 from ..kit.command import typesafe_command
 from ..kit.keys import Key, saved_keys
 from ..kit.settings import check_settings
@@ -35,7 +36,7 @@ class Endpoint:
     model: str
     key: Key | None
     price: float | None
-    max_options: int | None = None
+    max_options: int = MAX_OPTIONS
     allow_http: bool = False
     top_logprobs: int = 20
 
