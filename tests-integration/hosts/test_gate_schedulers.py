@@ -215,8 +215,8 @@ def test_codexs_model_can_define_and_check_a_gate(tmp_path, hosts_bin, model, pr
     with (codex.own / "config.toml").open("a") as config:
         config.write('required = true\ndefault_tools_approval_mode = "approve"\n')
     for tool, more in (("define", {"sources": [{"file": "APPROVALS.md"}]}), ("check", {})):
-        call = {"type": "function_call", "call_id": tool, "namespace": "mcp__gate", "name": tool}
-        model.calls.append(call | {"arguments": json.dumps({"name": "morning", **more})})
+        arguments = {"name": "morning", **more}
+        model.calls.append({"namespace": "mcp__gate", "name": tool, "arguments": arguments})
     codex.ask("Gate my 9am job: look at APPROVALS.md.")
     assert "first_run" in model.text
     assert json.loads(codex.run(program, "list", "--json"))[0]["made_by_model"]
