@@ -65,14 +65,15 @@ def parse_yaml(text: str) -> Any:
     anchors: dict[str | None, Any] = {}
     stack: list[tuple[Any, list[Any]]] = [(None, [])]  # each open collection's start, and items
     try:
-        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            if isinstance(event, yaml.CollectionStartEvent):
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        while event := parser.get_event():
+            if isinstance(event, yaml.ScalarEvent):
+                value = anchors[event.anchor] = event.value
+            elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append((event, []))
                 if len(stack) > MAX_DEPTH + 1:
                     raise InputError(_TOO_DEEP)
                 continue
-            if isinstance(event, yaml.ScalarEvent):
-                value = anchors[event.anchor] = event.value
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
                     raise ValueError("an alias has no anchor")
@@ -119,6 +120,8 @@ def text_of(value: object) -> str:
 
 def texts(value: object) -> tuple[str, ...]:
     """The texts in a list, or the one that was written in place of a list."""
+    if not value:
+        return ()
     items = value if isinstance(value, list) else [value]
     found = (item.strip() for item in items if isinstance(item, str))
     return tuple(item for item in found if item not in ("", "~", "null"))
@@ -141,9 +144,10 @@ def merged(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
 
 def _mapping(items: list[Any]) -> dict[str, Any]:
     """A YAML mapping from its keys and values in turn, over any that `<<` merges in."""
-    if not all(isinstance(key, str) for key in items[::2]):
-        raise ValueError("a key is not a plain text")
-    mapping = dict(zip(items[::2], items[1::2], strict=True))
+    try:
+        mapping = dict(zip(items[::2], items[1::2], strict=True))
+    except TypeError:
+        raise ValueError("a key is not a plain text") from None
     bases = mapping.pop("<<", [])
     for base in bases if isinstance(bases, list) else [bases]:
         mapping = table(base) | mapping

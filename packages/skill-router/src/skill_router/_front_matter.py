@@ -29,13 +29,15 @@ def read_bytes(path: str) -> bytes:
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):  # Opening a named pipe would wait for ever.
         raise InputError("it is not a regular file")
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read() if status.st_size <= MAX_BYTES else file.read(MAX_BYTES + 1)
 
 
 def split(data: bytes) -> Parts:
     """Raises InputError if `data` is too large, or is not UTF-8."""
-    text = decode(data, "the file", limit=MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(data, "the file", limit=MAX_BYTES)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if opening := re.match(_OPENING, text):
         preamble = opening[1]
         front, *body = re.split(_CLOSING, text[opening.end() :], maxsplit=1)
