@@ -125,7 +125,7 @@ class Cache:
     def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
         """A connection for one call, so that the file may be deleted at any time between two."""
         self.path.stat()  # SQLite would make a missing file, for all to read.
-        return closing(sqlite3.connect(self.path, BUSY_SECONDS))
+        return closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS))
 
 
 def _select(database: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:
