@@ -72,11 +72,12 @@ def _own_lines(lines: list[str]) -> set[int]:
     ends = [[*takewhile(plain.__contains__, order)] for order in (filled, filled[::-1])]
     is_apart = [not "".join(beside).strip() for beside in (lines[1:2], lines[-2:-1])]
     scores = [_typed(lines[ends[n][0]]) + is_apart[n] if ends[n] else -1 for n in (0, 1)]
-    if max(scores) < (2 if is_mostly_prose else 0):
+    best = scores.index(max(scores))
+    # It takes more to split prose than to believe in a line that stands beside a paste.
+    if scores[best] < (0 if not is_mostly_prose else 1 if len(ends[best]) == 1 else 2):
         return set(prose) if is_mostly_prose else set()
 
     own = set()
-    best = scores.index(max(scores))
     for end in (ends[n] for n in (0, 1) if n == best or scores[n] > REQUEST):
         first, *rest = end
         size = _size(lines, rest)
@@ -150,8 +151,9 @@ def _typed(line: str) -> int:
     line = line[:LINE_CHARS].rstrip()
     words = re.findall(r"\w+", line.lower().replace("'", "").replace("’", ""))
     starts_plainly = line[:1].isalpha()
+    is_step = len(line.split()) == 2 and not line.replace(" ", "").isalpha()  # "Run npm/ci@v4"
     return (
-        2 * (starts_plainly and words[0] in _OPENERS)
+        2 * (starts_plainly and words[0] in _OPENERS and not is_step)
         + 2 * (not _ADDRESS.isdisjoint(words))
         + 2 * line.endswith(("?", "？"))
         + (not _POINTERS.isdisjoint(words))
