@@ -1,3 +1,5 @@
+import gzip
+import json
 import subprocess
 import sys
 
@@ -103,3 +105,11 @@ def test_it_refuses_half_an_emoji_as_a_strict_parser_does(server, ask):
     assert (
         requests.post(f"{server.url}/v1/systemone", json=body, headers=headers).status_code == 422
     )
+
+
+def test_it_reads_a_compressed_request(server, ask):
+    body = {"model": "jev-latest", "state": "x", "questions": {"q": ask["q"].to_wire()}}
+    headers = {"Authorization": f"Bearer {server.key}", "Content-Encoding": "gzip"}
+    data = gzip.compress(json.dumps(body).encode())
+    assert requests.post(f"{server.url}/v1/systemone", data=data, headers=headers).ok
+    assert server.requests[0].json == body

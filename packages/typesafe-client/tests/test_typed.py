@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import pydantic
 import pytest
+from typing_extensions import TypeAliasType
 
 from typesafe_client import (
     AnswerError,
@@ -85,6 +86,8 @@ Level = IntEnum("Level", ["LOW", "MID", "HIGH"])
         (Literal["a", "b"] | None, "none of these", None),
         (Team | None, "billing", Team.BILLING),
         (Level, "HIGH", Level.HIGH),
+        (TypeAliasType("Urgency", Annotated[float, URGENCY]), {2: 1}, 2.0),
+        (TypeAliasType("Letter", Literal["a", "b"]) | None, "b", "b"),
         (Annotated[Team, Choice("?", {"billing": "money", "other": None})], "other", Team.OTHER),
         (
             Annotated[Team, Choice("?", {Team.BILLING: "money", Team.OTHER: None})],

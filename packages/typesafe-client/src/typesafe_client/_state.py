@@ -61,7 +61,7 @@ class Image:
     def __repr__(self) -> str:
         return f"Image({self.format}, {len(self.data):,} bytes)"
 
-    def __str__(self) -> str:
+    def __format__(self, spec: str) -> str:
         raise TypeError('an image would be lost in a string: use a list, as in ["Is it?", image]')
 
     @classmethod

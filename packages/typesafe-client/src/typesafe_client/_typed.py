@@ -51,7 +51,7 @@ def _fields(cls: type) -> Iterator[_Field]:
     if pydantic := getattr(cls, "model_fields", None) or getattr(cls, "__pydantic_fields__", None):
         for name, info in pydantic.items():
             alias = info.validation_alias if isinstance(info.validation_alias, str) else info.alias
-            yield _Field(name, alias or name, info.annotation, (*info.metadata, info.description))
+            yield _field(name, alias or name, info.annotation, *info.metadata, info.description)
         return
     if not dataclasses.is_dataclass(cls):
         raise InputError(f"{cls.__name__} must be a dataclass or a Pydantic model, with fields")
@@ -60,17 +60,23 @@ def _fields(cls: type) -> Iterator[_Field]:
     except NameError as error:
         raise InputError(f"{cls.__name__}: {error}: define it at the top of its module") from None
     for field in dataclasses.fields(cls):
-        hint = hints[field.name]
-        kind, *notes = get_args(hint) if get_origin(hint) is Annotated else [hint]
         description = field.metadata.get("description") or getattr(field, "doc", None)
         if field.init:
-            yield _Field(field.name, field.name, kind, (*notes, description))
+            yield _field(field.name, field.name, hints[field.name], description)
+
+
+def _field(name: str, argument: str, hint: Any, *notes: object) -> _Field:
+    hint = getattr(hint, "__value__", hint)  # What a `type` statement has named.
+    if get_origin(hint) is Annotated:
+        return _field(name, argument, *get_args(hint), *notes)
+    return _Field(name, argument, hint, notes)
 
 
 def _question(field: _Field) -> tuple[Question, _Reader]:
     """The question that is written on the field, or else the one that its type stands for."""
     given = next((n for n in field.notes if isinstance(n, Bool | Choice | Score | Box)), None)
-    text = next((n for n in field.notes if isinstance(n, str)), field.name.replace("_", " "))
+    texts = (getattr(note, "description", note) for note in field.notes)
+    text = next((text for text in texts if isinstance(text, str)), field.name.replace("_", " "))
     options = _options(field.type)
 
     if isinstance(given, Box):
@@ -100,6 +106,7 @@ def _question(field: _Field) -> tuple[Question, _Reader]:
 
 def _options(kind: Any) -> dict[str, object]:
     """A Literal's or an Enum's values, by label. With `| None`, None is the last of them."""
+    kind = getattr(kind, "__value__", kind)
     if isinstance(kind, EnumType):
         return dict(zip(map(label_of, kind), kind, strict=True))
     if get_origin(kind) is Literal:

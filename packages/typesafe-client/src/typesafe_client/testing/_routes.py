@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from email import message_from_bytes
+from importlib import import_module
 from typing import Any, TypeAlias
 
 from ..kit import schemas
@@ -13,6 +14,7 @@ from ..kit.nested import dig
 
 MAX_BODY_BYTES = 32 << 20
 _MAX_TOKENS, _MAX_TOKENS_PER_QUESTION, _LONG_CONTEXT = 64_000, 32_000, 262_000
+_DECOMPRESSORS = {"gzip": "gzip", "zstd": "compression.zstd"}  # The second is from Python 3.14.
 _VERSION = "jev-1.14.0"
 _ERROR_TYPES = {
     401: "authentication_error",
@@ -78,19 +80,22 @@ class Request:
     @property
     def json(self) -> Any:
         """The body, parsed; None if it is not strict JSON."""
-        body: Any = self.body
-        if (kind := self.headers.get("content-type", "")).startswith("multipart/"):
-            # The official SDK sends its JSON first, and then each image.
-            form = message_from_bytes(f"Content-Type: {kind}\n\n".encode() + body)
-            body = next(
-                (p.get_payload(decode=True) for p in form.walk() if not p.is_multipart()), b""
-            )
         try:
-            parsed = json.loads(body.decode(), parse_constant=int)  # `int` refuses NaN.
-            json.dumps(parsed, ensure_ascii=False).encode()  # This refuses half an emoji.
-        except (ValueError, RecursionError):
+            parsed = json.loads(self._json_bytes().decode(), parse_constant=int)  # Refuses NaN.
+            json.dumps(parsed, ensure_ascii=False).encode()  # Refuses half an emoji.
+        except (ValueError, RecursionError, LookupError, ImportError, OSError, EOFError):
             return None
         return parsed
+
+    def _json_bytes(self) -> bytes:
+        """The official SDK compresses a large body, and sends a form if there are images."""
+        body: Any = self.body
+        if encoding := self.headers.get("content-encoding"):
+            body = import_module(_DECOMPRESSORS[encoding]).decompress(body)
+        if (kind := self.headers.get("content-type", "")).startswith("multipart/"):
+            form: Any = message_from_bytes(f"Content-Type: {kind}\n\n".encode() + body)
+            body = form.get_payload(0).get_payload(decode=True) if form.is_multipart() else b""
+        return bytes(body)
 
 
 class Refusal(Exception):
