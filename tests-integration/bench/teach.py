@@ -6,13 +6,13 @@ The model answers at once, so the times of `teach --with` are the router's own s
 """
 
 import json
-import os
 import random
 import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import timing
 
@@ -30,7 +30,7 @@ for path in pathlib.Path.home().glob(".claude/projects/*/*.jsonl"):
 """
 
 chance = random.Random(0)
-WORDS = sorted(set(re.findall(r"\b[a-z]{4,}\b", Path(os.__file__).read_text("utf-8"))))
+WORDS = sorted(set(re.findall(r"\b[a-z]{4,}\b", " ".join(topics.values()))))
 
 
 def words(count):

@@ -41,7 +41,7 @@ def test_it_counts_each_measure_and_lists_the_misses(evaluate):
 
 def test_a_short_list_is_right_if_it_holds_the_skill(evaluate, monkeypatch):
     ranked = (Candidate("spreadsheet", 0.35), Candidate("pdf-tools", 0.3))
-    monkeypatch.setattr(Router, "rank", lambda self, text: (Request(text), ranked))
+    monkeypatch.setattr(Router, "rank", lambda self, texts: ((Request(t), ranked) for t in texts))
     report = evaluate("text,gold\na,pdf-tools\nb,spreadsheet\nc,video-clips\nd,\n", "--json")
     assert counts(report) == [(1, 3), (2, 3), (1, 3), (1, 1)]
     assert report["names"] == 2

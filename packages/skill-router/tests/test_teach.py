@@ -183,8 +183,12 @@ def test_a_judge_is_not_taken_for_the_chat_backend(cli, skills, judge):
 
 def test_secrets_are_masked_even_across_the_cut(cli, chat, skills, add_skill):
     add_skill(skills / "deploy", f"Deploys with {SECRET}.", body=f"{'word ' * 197}{SECRET} tail")
+    key = "".join(f"MIIEow{number:02}{'qZ3k' * 14}\n" for number in range(50))
+    pem = f"-----BEGIN RSA PRIVATE KEY-----\n{key}-----END RSA PRIVATE KEY-----"
+    add_skill(skills / "sign", body=pem)
     said = cli("teach", "--with", "chat", "--dry-run")
     assert "Deploys with [redacted]" in said
+    assert "qZ3k" not in said
     assert "ghp_" not in said
 
 
@@ -243,6 +247,15 @@ def test_an_agent_that_hangs_is_stopped(cli, fake_claude, monkeypatch):
     fake_claude("time.sleep(600)")
     monkeypatch.setattr(headless, "SECONDS", 0.1)
     assert "no reply within" in cli("teach", "--with", "claude", status=1)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
+def test_an_agent_does_not_outlive_a_run_that_is_terminated(cli, fake_claude, home):
+    note_pid = f"open({str(home / 'pid')!r}, 'w').write(str(os.getpid()))"
+    fake_claude(f"{note_pid}; os.kill(os.getppid(), 15); time.sleep(600)")
+    assert "Aborted" in cli("teach", "--with", "claude", status=1)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((home / "pid").read_text()), 0)
 
 
 def test_an_agent_that_is_not_installed_is_named(cli, fake_claude):

@@ -4,8 +4,9 @@ Each prompt is put once to the ranker or the judge. Any settings can then be tri
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum, auto
+from itertools import tee
 from statistics import fmean
 from typing import NamedTuple
 
@@ -90,16 +91,17 @@ class Measures(NamedTuple):
     names: float | None
 
 
-def try_ranker(router: Router, rows: Iterable[Labelled]) -> list[Trial]:
+def try_ranker(router: Router, rows: Iterable[Labelled]) -> Iterator[Trial]:
     """Put each of `rows` to the built-in ranker."""
-    return [Trial(row, *router.rank(row.text)) for row in rows]
+    for_texts, again = tee(rows)
+    ranked = router.rank(row.text for row in for_texts)
+    return (Trial(row, *each) for row, each in zip(again, ranked, strict=True))
 
 
 def try_judge(router: Router, rows: Iterable[Labelled]) -> tuple[list[Trial], dict[int, str]]:
     """The trials of `rows`, and by line why one has none. It stops if the judge keeps failing."""
     trials, failures, in_a_row = [], {}, 0
-    for row in rows:
-        request, ranked = router.rank(row.text)
+    for row, request, ranked, _ in try_ranker(router, rows):
         if request.skip or request.named:  # A turn would not ask the judge either.
             trials.append(Trial(row, request, ranked))
             continue

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -131,15 +131,16 @@ class Router:
         """The built-in ranker over the present roster and examples, for `index` and `eval`."""
         return self._load(None).ranker
 
-    def rank(self, text: str) -> tuple[Request, tuple[Candidate, ...]]:
-        """The request in a prompt and the built-in ranker's best, before any threshold is applied.
+    def rank(self, texts: Iterable[str]) -> Iterator[tuple[Request, tuple[Candidate, ...]]]:
+        """Each prompt's request and the built-in ranker's best, before any threshold is applied.
 
         Args:
-            text: the prompt.
+            texts: the prompts. All are ranked over the skills as they are at the first.
         """
         index = self._load(None)
-        request = self._read(text, index.roster)
-        return request, () if request.skip else index.ranker.rank(request).candidates
+        for text in texts:
+            request = self._read(text, index.roster)
+            yield request, () if request.skip else index.ranker.rank(request).candidates
 
     def verdict(self, text: str) -> Verdict:
         """Put both rounds to the judge, whatever the gate, so that any thresholds can be tried.

@@ -68,7 +68,7 @@ def evaluate(
     if judge:
         trials, failures = try_judge(router, tracked(rows, "Routing"))
     else:
-        trials, failures = try_ranker(router, tracked(rows, "Routing")), {}
+        trials, failures = list(try_ranker(router, tracked(rows, "Routing"))), {}
     if trials:
         lines = sorted((left_out | failures).items())
         report = {

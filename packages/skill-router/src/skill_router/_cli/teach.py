@@ -1,6 +1,8 @@
 """`teach`."""
 
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -97,7 +99,7 @@ def _from_model(router: Router, teacher: Teacher, dry_run: bool) -> None:
     if dry_run:
         click.echo("\n".join(plan.prompts))
         return
-    with progress_bar("Teaching", asked) as advance:
+    with _interrupted_by_sigterm(), progress_bar("Teaching", asked) as advance:
         taught, trouble = carry_out(plan, teacher, advance)
     if taught:
         build_index(router)
@@ -107,6 +109,16 @@ def _from_model(router: Router, teacher: Teacher, dry_run: bool) -> None:
             f"{asked - taught:,} of {counted(asked, 'skill')} got no examples: {trouble}\n"
             "Run this again to ask about only those."
         )
+
+
+@contextmanager
+def _interrupted_by_sigterm() -> Iterator[None]:
+    """As Ctrl-C does, so that no agent is left running."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _from_file(router: Router, table: Table, dry_run: bool) -> None:

@@ -64,7 +64,7 @@ class Excerpt(NamedTuple):
     def of(cls, skill: Skill) -> Self:
         """The excerpt of `skill`, with secrets masked."""
         # Half a secret may look like nothing, so cut at a line's end, mask, and only then cut.
-        lines = re.match(rf"(?s).{{0,{5 * OPENING_CHARS}}}.*?(?:\n|$)", skill.body())
+        lines = re.match(rf"(?s).{{0,{2 * OPENING_CHARS}}}.*?(?:\n|$)", skill.body())
         opening = one_line(redact(lines[0] if lines else ""))[:OPENING_CHARS]
         return cls(skill.name, one_line(redact(skill.description)), opening)
 

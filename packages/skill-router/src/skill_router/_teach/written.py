@@ -1,9 +1,11 @@
 """Examples that a model writes: what to ask about, and the asking."""
 
 import hashlib
+import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from multiprocessing.pool import ThreadPool
+from multiprocessing.pool import IMapIterator, ThreadPool
 from typing import NamedTuple
 
 from typesafe_client import TypeSafeError
@@ -71,29 +73,43 @@ def carry_out(
     save_examples([])  # If the file can't be read or written, say so before tokens are spent.
     left = {each.name: each for batch in plan.batches for each in batch}
     trouble, failures = None, 0
+    # Unlike an executor, this pool does not wait for its threads, so Ctrl-C ends the run at once.
     with teacher.session() as ask, ThreadPool(teacher.at_once) as pool:
         answer = partial(_answer, ask)
 
-        def answers() -> Iterator[_Answer]:
+        def arrivals() -> Iterator[list[_Answer]]:
             # The first goes alone, so that a teacher who is not signed in is asked only once.
-            yield (first := answer(plan.batches[0]))
+            yield [first := answer(plan.batches[0])]
             if first.has_failed:
                 return
-            yield from pool.imap_unordered(answer, plan.batches[1:])
+            yield from _as_they_come(pool.imap_unordered(answer, plan.batches[1:]))
             # A model that lost its way in a long request often manages a shorter one.
-            smaller = max(1, teacher.batch_size // 3)
-            yield from pool.imap_unordered(answer, _batched(list(left.values()), smaller))
+            shorter = _batched(list(left.values()), max(1, teacher.batch_size // 3))
+            yield from _as_they_come(pool.imap_unordered(answer, shorter))
 
-        for each in answers():
-            _save(each.examples, teacher.name, plan.stamps)
-            advance(len(each.examples))
-            for name in each.examples:
+        for answers in arrivals():
+            examples: dict[str, list[str]] = {}
+            for each in answers:
+                examples |= each.examples
+                trouble = each.trouble or trouble
+                failures = 0 if each.examples else failures + 1
+            _save(examples, teacher.name, plan.stamps)
+            advance(len(examples))
+            for name in examples:
                 del left[name]
-            trouble = each.trouble or trouble
-            failures = 0 if each.examples else failures + 1
-            if failures == FAILURES_IN_A_ROW:
+            if failures >= FAILURES_IN_A_ROW:
                 break
     return len(plan.stamps) - len(left), trouble
+
+
+def _as_they_come(answers: "IMapIterator[_Answer]") -> Iterator[list[_Answer]]:
+    """Each answer with any that are waiting behind it, since a save rewrites the whole file."""
+    for first in answers:
+        ready = [first]
+        with suppress(multiprocessing.TimeoutError, StopIteration):
+            while True:
+                ready.append(answers.next(timeout=0))
+        yield ready
 
 
 def _answer(ask: Ask, batch: Sequence[Excerpt]) -> _Answer:
