@@ -157,30 +157,42 @@ def windows(session):
 
 @nox.session(default=False)
 def fit(session):
-    """Cross-validate the router's ranker. Arguments: [COOKBOOK.jsonl] [--save]. Needs npm."""
-    install(session, [ROUTER], "pip", extras="[local]")
-    # By pip, which can be pointed at a CPU build with PIP_FIND_LINKS or PIP_EXTRA_INDEX_URL.
-    session.run_install("python", "-m", "pip", "install", "--quiet", "torch==2.13.0")
+    """Cross-validate the router's ranker. --save remakes its lexicon and weights. Needs npm."""
+    install(session, [ROUTER], "pip", "scikit-learn", extras="[local]")
     with session.chdir(TRAINING):
-        session.run("python", "fit.py", *whole_paths(session))
+        if "--save" in session.posargs:
+            session.run("python", "make_lexicon.py")
+        session.run("python", "fit.py", *session.posargs)
 
 
 @nox.session(default=False, python=False)
 def bench(session):
-    """Every figure in the docs. Argument: [COOKBOOK.jsonl]. Linux; needs npm."""
-    for name in ("fit", "bench_router", "bench_client", "bench_gate"):
-        session.notify(name)
+    """Every figure in the docs. Arguments: [OUTSIDE_SETS] [LABELLED.log]. Linux; needs npm."""
+    folders = [str(path) for path in whole_paths(session) if path.is_dir()]
+    logs = [str(path) for path in whole_paths(session) if not path.is_dir()]
+    for name, arguments in {
+        "fit": [],
+        "bench_router": folders,
+        "bench_router_speed": [],
+        "bench_client": [],
+        "bench_masking": logs,
+        "bench_gate": logs,
+    }.items():
+        session.notify(name, arguments)
 
 
 @nox.session(default=False)
 def bench_router(session):
-    """The router's shipped weights and its hook, beside rivals. Argument: [COOKBOOK.jsonl]."""
-    install(session, [ROUTER], "pip", extras="[local]")
-    with session.chdir(TRAINING):
-        roster, model = session.run("python", "cases.py", silent=True, stderr=None).splitlines()
-    rival = apart(session, LOCKKEEPER, "lockkeeper", Path(session.create_tmp()).resolve())
-    arguments = [roster, model, rival, *whole_paths(session)]
+    """How often the router is right, beside lockkeeper and BM25. Argument: [OUTSIDE_SETS]."""
+    arguments = [*router_inputs(session, "scikit-learn", "rank-bm25"), *whole_paths(session)]
     sandboxed(session, "python", "tests-integration/bench/router.py", *arguments)
+
+
+@nox.session(default=False)
+def bench_router_speed(session):
+    """How quick the router is, beside lockkeeper. Linux; needs npm."""
+    sandboxed(session, "python", "tests-integration/bench/router_speed.py", *router_inputs(session))
+    sandboxed(session, "python", "tests-integration/bench/teach.py")
 
 
 @nox.session(default=False)
@@ -246,10 +258,18 @@ def apart(session, requirement, command, folder):
     return folder / command
 
 
+def router_inputs(session, *more):
+    """Install the router, and fetch what it is measured on: a roster, a model and a rival."""
+    install(session, [ROUTER], "pip", *more, extras="[local,mcp]")
+    with session.chdir(TRAINING):
+        roster, model = session.run("python", "cases.py", silent=True, stderr=None).splitlines()
+    rival = apart(session, LOCKKEEPER, "lockkeeper", Path(session.create_tmp()).resolve())
+    return roster, model, rival
+
+
 def whole_paths(session):
-    """The session's arguments, with each file's path made to hold in any folder."""
-    start = Path(session.invoked_from)
-    return [start / word if (start / word).exists() else word for word in session.posargs]
+    """The session's arguments, as paths that hold in any folder."""
+    return [Path(session.invoked_from, word) for word in session.posargs]
 
 
 def sandboxed(session, *command, **variables):
