@@ -2,7 +2,7 @@ import json
 import os
 import shutil
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -34,7 +34,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TYPESAFE_CLIENT_HOME", str(home / "client"))
     # Even with the [local] extra installed, these tests download nothing.
     monkeypatch.setattr("skill_router._cli.index.has_extra", lambda: False)
-    monkeypatch.setenv("PATH", os.path.dirname(sys.executable))
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
     return home
 
 
