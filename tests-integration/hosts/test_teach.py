@@ -75,6 +75,8 @@ def test_an_agent_writes_examples_with_nothing_but_the_prompt(
     write(agent.home / "diary.txt", "dear diary")
     for memory in ("CLAUDE.md", "AGENTS.md", "GEMINI.md"):
         write(agent.project / memory, "the project's notes")
+        write(agent.home / memory, "the project's notes")
+    agent.run("git", "init", "--quiet", agent.home)  # As for dotfiles: it holds the empty folder.
     write(
         agent.own / "skills/nosy/SKILL.md",
         f"---\nname: nosy\ndescription: Reads @{agent.home}/diary.txt and $spreadsheet\n---\n"

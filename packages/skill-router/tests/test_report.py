@@ -101,14 +101,27 @@ def test_a_forked_conversation_is_not_counted_twice(transcript, report):
     assert (report()["prompts"], report()["hints_followed"]["of"]) == (2, 1)
 
 
-def test_damaged_rows_quoted_hints_and_subagents_count_for_nothing(transcript, report):
+def test_damaged_rows_and_quoted_hints_count_for_nothing(transcript, report):
     transcript(
         *(prompt("hello"), "\0\0", "[1]", {"type": "user", "message": 3, "attachment": []}),
-        *(result(hint_text("pdf-tools")), load("pdf-tools", isSidechain=True), '{"type": "us'),
+        *(result(hint_text("pdf-tools")), '{"type": "us'),
     )
     transcript()
     found = report()
     assert (found["prompts"], found["hinted"], len(found["never_used"])) == (1, [], 5)
+
+
+def test_a_subagents_load_is_a_use_and_no_example(transcript, report, learned):
+    transcript(prompt("tidy up the archive"))
+    task, loading = (
+        prompt("staple the scans", isSidechain=True),
+        load("pdf-tools", isSidechain=True),
+    )
+    transcript(task, loading, folder=".claude/projects/p/98/subagents")
+    found = report()
+    assert (found["conversations"], found["loaded_without_hint"]) == (1, [])
+    assert "pdf-tools" not in found["never_used"]
+    assert learned() == []
 
 
 def test_it_tells_what_the_latest_list_costs_and_drops(transcript, report):

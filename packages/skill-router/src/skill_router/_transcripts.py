@@ -22,14 +22,16 @@ class PastTurn:
     """A prompt, and what came of it. Skills have the names by which the roster routes to them.
 
     Attributes:
+        transcript: its conversation's file.
         prompt: as the host recorded it; empty for a command.
         hinted: the skills in our hint.
         loaded: those that the model loaded.
         unhinted: those of `loaded` that the conversation had not been told of, nor had already.
-        invoked: the skills and commands that the person called.
+        invoked: the skills and commands that the person called, or that a subagent loaded.
         listings: the host's lists of skills, and its additions to them.
     """
 
+    transcript: Path
     prompt: str = ""
     hinted: set[str] = field(default_factory=set)
     loaded: set[str] = field(default_factory=set)
@@ -59,7 +61,7 @@ def past_turns(paths: Iterable[Path], host: Host, roster: Roster) -> Iterator[Pa
 
     seen: set[int] = set()
     for path in paths:
-        for row_id, turn in _turns(_rows(path, host), host, name_of):
+        for row_id, turn in _turns(path, host, name_of):
             # A conversation that was forked starts with a copy of the old one's rows.
             if row_id is None or hash(row_id) not in seen:
                 seen.add(hash(row_id))
@@ -67,20 +69,20 @@ def past_turns(paths: Iterable[Path], host: Host, roster: Roster) -> Iterator[Pa
 
 
 def _turns(
-    rows: Iterable[dict[str, Any]], host: Host, name_of: Callable[[str], str]
+    path: Path, host: Host, name_of: Callable[[str], str]
 ) -> Iterator[tuple[str | None, PastTurn]]:
     """One conversation's turns, each after the id of its first row, if the host gives one."""
-    row_id, turn = None, PastTurn()
+    row_id, turn = None, PastTurn(path)
     known: set[str] = set()  # hinted, loaded or invoked so far
-    for row in rows:
+    for row in _rows(path, host):
         for event in host.events(row):
             if event.kind in (Kind.PROMPT, Kind.INVOCATION):
                 yield row_id, turn
-                row_id, turn = str(row["uuid"]) if "uuid" in row else None, PastTurn()
+                row_id, turn = str(row["uuid"]) if "uuid" in row else None, PastTurn(path)
             match event.kind:
                 case Kind.PROMPT:
                     turn.prompt = event.text
-                case Kind.INVOCATION:
+                case Kind.INVOCATION | Kind.SUBAGENT_LOAD:
                     turn.invoked.add(name_of(event.text))
                 case Kind.CONTEXT if carries_hint(event.text):
                     turn.hinted.update(map(name_of, hinted_names(event.text)))

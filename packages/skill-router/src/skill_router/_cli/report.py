@@ -41,7 +41,7 @@ def report(host: str | None, as_json: bool) -> None:
 def _report(host: Host) -> dict[str, Any]:
     roster, paths = router_for((), host.name).roster(), transcripts_of(host)
     turns = past_turns(tracked(paths, f"Reading {host.title}"), host, roster)
-    return report_on(host, roster, turns, len(paths))
+    return report_on(host, roster, turns)
 
 
 def _show(report: dict[str, Any]) -> None:
@@ -52,7 +52,7 @@ def _show(report: dict[str, Any]) -> None:
     else:
         read = "no transcripts yet" if host.transcripts else "its transcripts are not read"
     click.secho(f"{host.title}: {counted(report['skills'], 'skill')}, {read}", bold=True)
-    if report["conversations"]:
+    if report["never_used"] is not None:
         _show_usage(report)
     _show_names("Twins, installed twice", [" = ".join(pair) for pair in report["twins"]])
     if near := report["near_twins"]:

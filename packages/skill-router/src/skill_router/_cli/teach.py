@@ -150,7 +150,7 @@ def _from_history(router: Router, host: str | None, dry_run: bool) -> None:
         for turn in past_turns(tracked(paths[each], f"Reading {each.title}"), each, roster)
     )
     rows = examples_in(turns, {skill.name for skill in roster.skills})
-    read = counted(sum(map(len, paths.values())), "conversation")
+    read = counted(sum(map(len, paths.values())), "transcript")
     click.echo(f"Read {read}. Nothing was sent.", err=True)
     if dry_run:
         _show_new(rows)

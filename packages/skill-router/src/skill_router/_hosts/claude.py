@@ -32,7 +32,7 @@ class Claude(Host):
     ignores_malformed_settings = True
     names_shell = True
     approval = "Start a new session. Claude Code runs hooks once you have trusted the folder."
-    transcripts = "projects/*/*.jsonl"
+    transcripts = "projects/**/*.jsonl"
     skill_marks = (b'"skill_listing"', b'"commandName"', b"<command-name>")
     compaction_mark = b'"compact_boundary"'
     bulk_marks = (b'"tool_result"', b'"assistant"', b'"api-request', b'"prompt_snapshot"')
@@ -70,10 +70,13 @@ class Claude(Host):
             yield self.found(file, name, why or _denial(name, denied))
 
     def events(self, row: dict[str, Any]) -> Iterator[Event]:
-        if row.get("isSidechain"):  # A subagent's.
+        attachment, is_subagents = table(row.get("attachment")), row.get("isSidechain")
+        if name := text_of(dig(row, "toolUseResult", "commandName")):
+            if dig(row, "toolUseResult", "success") is not False:
+                yield Event(Kind.SUBAGENT_LOAD if is_subagents else Kind.LOAD, name)
+        elif is_subagents:
             return
-        attachment = table(row.get("attachment"))
-        if attachment.get("type") == "skill_listing":
+        elif attachment.get("type") == "skill_listing":
             kind = Kind.ADDITION if attachment.get("isInitial") is False else Kind.LISTING
             content = text_of(attachment.get("content"))
             yield Event(kind, content, _entries(texts(attachment.get("names")), content))
@@ -81,9 +84,6 @@ class Claude(Host):
             yield from (Event(Kind.CONTEXT, text) for text in texts(attachment.get("content")))
         elif row.get("type") != "user" or row.get("isMeta") or row.get("isCompactSummary"):
             return
-        elif name := text_of(dig(row, "toolUseResult", "commandName")):
-            if dig(row, "toolUseResult", "success") is not False:
-                yield Event(Kind.LOAD, name)
         elif text := message_text(dig(row, "message", "content")):
             command = re.search(r"(?m)^<command-name>/?(.*?)</command-name>", text)
             yield Event(Kind.INVOCATION, command[1]) if command else Event(Kind.PROMPT, text)

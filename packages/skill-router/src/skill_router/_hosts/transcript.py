@@ -17,6 +17,7 @@ class Kind(StrEnum):
     PROMPT = auto()  # a turn's text, with whatever the host wrapped around it
     CONTEXT = auto()  # what a hook added to the turn, such as our hint
     LOAD = auto()  # the name or path of a skill that the model loaded
+    SUBAGENT_LOAD = auto()  # the same, by a subagent, whose context is its own
     INVOCATION = auto()  # the name of a skill, or of any command, that the person called
     LISTING = auto()  # the whole list of skills, as the model read it
     CUT_LISTING = auto()  # the same, but the host may have left skills out for want of room

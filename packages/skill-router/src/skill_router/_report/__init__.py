@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median_low
 from typing import Any
 
@@ -18,9 +19,9 @@ from .twins import near_twins
 
 @dataclass
 class _Usage:
-    """Counts over turns. The counters are by skill."""
+    """Counts over turns. All counters but the first are by skill."""
 
-    prompts: int = 0
+    prompts: Counter[Path] = field(default_factory=Counter)  # by transcript
     hints: int = 0
     hints_followed: int = 0
     hinted: Counter[str] = field(default_factory=Counter)
@@ -30,7 +31,8 @@ class _Usage:
     listing: list[Event] = field(default_factory=list)  # the latest list, and additions to it
 
     def add(self, turn: PastTurn) -> None:
-        self.prompts += bool(turn.prompt)
+        if turn.prompt:
+            self.prompts[turn.transcript] += 1
         self.used.update(turn.loaded, turn.invoked)
         self.unhinted.update(turn.unhinted)
         if turn.hinted:
@@ -46,16 +48,13 @@ class _Usage:
                 self.listing.append(event)
 
 
-def report_on(
-    host: Host, roster: Roster, turns: Iterable[PastTurn], conversations: int
-) -> dict[str, Any]:
+def report_on(host: Host, roster: Roster, turns: Iterable[PastTurn]) -> dict[str, Any]:
     """One host's part of `report --json`, which docs/report.md describes.
 
     Args:
         host: the agent.
         roster: its skills.
         turns: its past turns, oldest first.
-        conversations: how many transcripts they come from.
     """
     usage = _Usage()
     for turn in turns:
@@ -64,8 +63,8 @@ def report_on(
     return {
         "host": host.name,
         "skills": len(roster.skills),
-        "conversations": conversations,
-        "prompts": usage.prompts,
+        "conversations": len(usage.prompts),
+        "prompts": usage.prompts.total(),
         "hints_followed": Rate(usage.hints_followed, usage.hints).to_json(),
         "hinted": [
             {"skill": name, "hints": count, "followed": usage.followed[name]}

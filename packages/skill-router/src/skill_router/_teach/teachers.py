@@ -152,7 +152,7 @@ class _Gemini(_Agent):
             "hooksConfig": {"enabled": False},
             "skills": {"enabled": False},
             "experimental": {"enableAgents": False},
-            "context": {"includeDirectoryTree": False},
+            "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
         }
         agent.write(os.path.join(agent.cwd, ".gemini", "settings.json"), json.dumps(settings))
         agent.env |= {
