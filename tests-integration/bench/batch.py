@@ -91,10 +91,10 @@ def hold_to_targets():
     measured, figure = f"{LARGE:,} rows in {seconds:.1f} s", f"{share:.0%} of the limit"
     report("`batch`, at 300 ms a reply and 80 a second", measured, figure, "≥ 95%", share >= 0.95)
 
-    small, large = (run(batch(count))[1] for count in (20_000, 100_000))
+    small, large = (run(batch(count))[1] for count in (5000, 50_000))
     measured, growth = f"{large:.0f} MB against {small:.0f} MB", large / small
     report(
-        "its memory, 100,000 rows beside 20,000",
+        "its memory, 50,000 rows beside 5,000",
         measured,
         f"{growth:.2f}×",
         "≤ 1.1×",
@@ -146,7 +146,7 @@ def main():
         os.environ["TYPESAFE_BASE_URL"] = f"http://127.0.0.1:{server.server_port}"
         os.environ["TYPESAFE_API_KEY"] = "benchmark-key-0123456789"
         os.environ["TYPESAFE_CLIENT_HOME"] = folder
-        for count in (USUAL, LARGE, 20_000, 100_000):
+        for count in (USUAL, LARGE, 5000, 50_000):
             write_csv(count)
         # Before pandas is loaded: a child's peak memory is never less than its parent's.
         hold_to_targets()

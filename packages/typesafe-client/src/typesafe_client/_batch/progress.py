@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import InputError
-from .source import Source
+from .source import SMALL_CACHE, Source
 
 VERSION = 2
 # `job` has what the results depend on. `states` has every state that an input has had; `ok` is
@@ -21,6 +21,7 @@ _TABLES = (
     "states (key BLOB PRIMARY KEY, ok INTEGER, result TEXT)",
     "written (hash BLOB)",
 )
+_PRAGMAS = ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=NORMAL", SMALL_CACHE)
 CURE = "choose another --out, or pass --restart to replace it"
 
 
@@ -39,7 +40,7 @@ class Progress:
             path or "", timeout=0, isolation_level=None, check_same_thread=False
         )
         try:
-            for pragma in ("locking_mode=EXCLUSIVE", "journal_mode=WAL", "synchronous=NORMAL"):
+            for pragma in _PRAGMAS:
                 self._execute(f"PRAGMA {pragma}")
             self._version = self._execute("PRAGMA user_version")[0][0]
             if self._version > VERSION:

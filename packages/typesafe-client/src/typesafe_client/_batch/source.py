@@ -14,6 +14,7 @@ from ..kit.tables import Row
 from .cells import state_of
 
 MAX_COLUMNS = 16_384  # A spreadsheet's own limit.
+SMALL_CACHE = "cache_size=-256"  # KiB. The system caches the file anyway.
 
 # `key` is the hash of a row's state, or null if that is blank. The lowest ranks are chosen.
 _ROWS = "CREATE TABLE rows (place INTEGER PRIMARY KEY, key BLOB, rank REAL, row BLOB)"
@@ -101,6 +102,7 @@ class Source:
             key = state and hashlib.sha256(json.dumps(state).encode()).digest()[:16]
             return place, key, chance.random() if at_random else place, pickle.dumps(tuple(row))
 
+        self._db.execute(f"PRAGMA {SMALL_CACHE}")
         self._db.execute(_ROWS)
         records = (record(place, row) for place, row in enumerate(rows))
         if not self._db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", records).rowcount:
