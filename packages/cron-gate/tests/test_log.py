@@ -81,6 +81,16 @@ def test_a_rotated_files_last_lines_count(settled, rotate, last):
     assert check().reason == "unchanged"
 
 
+def test_an_archive_too_large_to_unzip_wakes_once_and_hides_no_other_line(settled, monkeypatch):
+    monkeypatch.setattr(log_source, "MAX_UNZIPPED", 5)
+    check = settled({"log": LOG})
+    ROTATIONS["compressed"]()
+    write("fresh\n")
+    heading, *lines = check().new.splitlines()
+    assert ("too large to unzip" in heading, lines) == (True, ["fresh"])
+    assert check().reason == "unchanged"
+
+
 def test_a_writer_that_still_has_the_rotated_file_is_followed(settled):
     check = settled({"log": LOG})
     LOG.rename("app.log.1")

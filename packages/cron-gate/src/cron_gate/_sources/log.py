@@ -137,39 +137,47 @@ class Log:
             if end > BLOCK:
                 raise SourceError("only the end of a new log is read")
             return
-        positions = [_Position(*position) for position in old["positions"]]
-        spans, unclaimed = self._spans(positions)
+        spans, gap = self._spans([_Position(*position) for position in old["positions"]])
         for each, start in reversed(spans):
             with _open(each.path) as file:
                 end = each.position.offset if each.position.hash else file.seek(0, os.SEEK_END)
                 yield from _blocks(file, start, end)
-        if positions[0] in unclaimed:
-            raise SourceError("it was cut or replaced, and its last lines were not found")
+        if gap:
+            raise SourceError(gap)
 
-    def _spans(self, positions: list[_Position]) -> tuple[list[tuple[_File, int]], list[_Position]]:
-        """Each file and where its new lines start, oldest first, and the positions left over."""
+    def _spans(self, positions: list[_Position]) -> tuple[list[tuple[_File, int]], str]:
+        """Each file and where its new lines start, oldest first, and why some may be missing."""
         files, last = [*self._rotated, self._live], positions[0]
         if all(file.position.inode != last.inode for file in files):
             files[-1:-1] = self._siblings(lambda entry: self._is_renamed(entry, last))
-        spans, unclaimed = [], [*positions]
+        spans, unclaimed, gap = [], [*positions], ""
         for each in files:
             same = next((old for old in unclaimed if old[:3] == each.position[:3]), None)
             if same and (not same.hash or (each is not self._live and same.offset == same.size)):
                 unclaimed.remove(same)
                 continue
-            with _open(each.path) as file:
-                fits = [
-                    old for old in unclaimed if old.hash and _hash(file, old.offset) == old.hash
-                ]
-            if each is self._live:  # An empty file fits any other, so only its inode can tell.
-                fits = [old for old in fits if old.offset or old.inode == each.position.inode]
-            old = max(fits, key=lambda p: (p.offset, p.inode == each.position.inode), default=None)
+            try:
+                old = self._continued(each, unclaimed)
+            except SourceError as error:
+                gap = str(error)
+                continue
             if old:
                 unclaimed.remove(old)
             # An unknown file that was last written before the mark can hold nothing new.
             if old or each is self._live or each.position.modified >= last.modified:
                 spans.append((each, old.offset if old else 0))
-        return spans, unclaimed
+        if last in unclaimed:
+            gap = gap or "it was cut or replaced, and its last lines were not found"
+        return spans, gap
+
+    def _continued(self, each: _File, positions: Sequence[_Position]) -> _Position | None:
+        """The furthest of some earlier positions up to which a file has the same content."""
+        inode = each.position.inode
+        with _open(each.path) as file:
+            fits = [old for old in positions if old.hash and _hash(file, old.offset) == old.hash]
+        if each is self._live:  # An empty file fits any other, so only its inode can tell.
+            fits = [old for old in fits if old.offset or old.inode == inode]
+        return max(fits, key=lambda old: (old.offset, old.inode == inode), default=None)
 
 
 def _survey(path: str, *, whole_lines: bool = False) -> _File:
