@@ -18,8 +18,6 @@ import yaml
 
 from cron_gate import GateError, _schedulers
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs a POSIX shell")
-
 SCRIPTS = os.path.dirname(sys.executable)
 AWKWARD = ["100%", "\\%", "a\\\\b", "it's", '"$HOME"', "`id`", "${{ x }}", ";", "", "é", "<name>"]
 ECHO = [sys.executable, "-c", "import sys, json; print(json.dumps(sys.argv[1:]))", *AWKWARD]
@@ -49,7 +47,7 @@ def by_launchd(agent):
 READERS = {"cron": by_cron, "systemd": by_systemd, "launchd": by_launchd}
 
 
-@pytest.fixture(params=[pytest.param(name, marks=posix) for name in READERS])
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.posix) for name in READERS])
 def scheduled(request, gates):
     def tick(command):
         text = gates.install("job", request.param, command).text
@@ -134,7 +132,7 @@ def workflow(gates, tmp_path):
     return tick
 
 
-@posix
+@pytest.mark.posix
 def test_github_steps_wake_skip_and_rearm(gates, workflow, queue):
     gates.define("job", sources=[{"text": "${{ secrets.X }} \u2028 <command>\nmore"}])
     assert json.loads(workflow(ECHO)) == AWKWARD
@@ -145,7 +143,7 @@ def test_github_steps_wake_skip_and_rearm(gates, workflow, queue):
     assert workflow(["echo", "again"]) == "again\n"
 
 
-@posix
+@pytest.mark.posix
 def test_github_absorbs_the_jobs_own_writes_and_tells_it_what_is_new(gates, workflow, queue):
     gates.define("job", written_by_job=[str(queue)])
     workflow(["sh", "-c", "echo ran >> queue.md"])
@@ -206,7 +204,7 @@ def test_a_failing_hermes_job_backs_off(hermes):
     assert [bool(hermes(last_status="error")) for _ in range(3)] == [True, True, False]
 
 
-@posix  # Windows does not go by HOME.
+@pytest.mark.posix  # Windows does not go by HOME.
 def test_hermes_finds_a_gate_in_the_default_folders(hermes, gates, queue, monkeypatch):
     monkeypatch.delenv("CRON_GATE_HOME")
     gates.define("job", sources=[{"file": queue}])
