@@ -40,8 +40,6 @@ def prepare(folder):
         # Again, by the pip inside, which makes each command's .exe.
         options = ["--quiet", "--no-index", "--no-deps", "--force-reinstall"]
         python(folder, "-m", "pip", "install", *options, *wheels).check_returncode()
-    for command in home.glob("Scripts/*.exe"):  # Beside Python, as in a virtual environment.
-        shutil.copy(command, home)
 
 
 def install_python(folder, home):
@@ -60,7 +58,7 @@ def python(folder, *arguments):
 
 
 def wine(folder, *command):
-    places = [folder / "python", folder / "python/Library/bin"]
+    places = [folder / "python", folder / "python/Scripts", folder / "python/Library/bin"]
     env = {
         "HOME": str(folder),
         "LANG": "C.UTF-8",
