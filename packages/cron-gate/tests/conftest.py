@@ -52,7 +52,7 @@ def settled(gates):
     """Define the gate "job", have its first run, and return a function that checks it."""
 
     def define(*sources, **settings):
-        gates.define("job", sources=sources, **{"max_skips": 100} | settings)
+        gates.define("job", sources=sources, **{"max_skips": 100, "timeout": 60} | settings)
         first = gates.check("job")
         assert first.reason == "first_run", first
         return lambda: gates.check("job")

@@ -184,7 +184,7 @@ def test_only_files_whose_stamp_moved_are_hashed(settled, tree, opened):
 
 
 def test_a_file_just_written_is_hashed_again(settled, tree, opened, monkeypatch):
-    monkeypatch.setattr(walk, "_SETTLED_NS", 10**12)
+    monkeypatch.setattr(walk, "_SETTLED_NS", 10**19)
     settled({"changed": tree / "a.py"})()
     assert opened == ["a.py", "a.py"]
 

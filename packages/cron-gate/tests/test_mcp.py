@@ -97,7 +97,8 @@ def test_a_link_that_later_leaves_the_root_is_not_read(call, gates, judge, queue
 
 
 def test_the_home_folder_and_the_top_are_no_root_unless_given(call, monkeypatch, queue):
-    monkeypatch.setenv("HOME", str(queue.parent))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(queue.parent))
     for folder in (queue.parent, queue.parents[1], "/"):
         monkeypatch.chdir(folder)
         assert "--root" in call("define", name="job", sources=[{"file": str(queue)}])

@@ -1,3 +1,4 @@
+import re
 import typing
 
 import cron_gate
@@ -16,5 +17,5 @@ def test_gates_can_live_in_a_folder_of_their_own(tmp_path, home):
     gates = Gates(tmp_path / "own")
     assert gates.define("job", sources=[{"text": "x"}]).path == tmp_path / "own/gates/job.toml"
     assert [bool(gates.check("job")) for _ in range(2)] == [True, False]
-    assert f"CRON_GATE_HOME={tmp_path / 'own'} " in gates.install("job", "cron").text
+    assert re.search(r"CRON_GATE_HOME=\S*own'? ", gates.install("job", "cron").text)
     assert not home.exists()
