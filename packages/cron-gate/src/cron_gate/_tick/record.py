@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import attrgetter
 from typing import NamedTuple
 
 from .._decision import Decision, Reason
@@ -146,11 +147,8 @@ def _after(
         return state.trusted(_baseline(gate, state)) if on_trust else state
     if decision.reason in (Reason.UNCHANGED, Reason.JUDGED_IDLE) and state.baseline:
         # A source that is the same may have a newer mark, as a log has after lines that it drops.
-        same = {
-            id: {**old, **marks[id]}
-            for id, old in state.marks.items()
-            if id in marks.keys() - changed
-        }
+        unchanged = (state.marks.keys() & marks.keys()) - changed
+        same = {id: {**state.marks[id], **marks[id]} for id in unchanged}
         dismissed = {id: marks[id] for id in changed}
         return state._replace(baseline=state.baseline.with_marks(same), dismissed=dismissed)
     return state
@@ -161,19 +159,16 @@ def _baseline(gate: Definition | None, state: State) -> Baseline | None:
     if gate is None or state.attempt is None:
         return None
     # A source that could not be read keeps its place, but wakes the next tick.
-    marks = {id: {**mark, "outdated": True} for id, mark in state.marks.items()}
-    marks |= {id: dict(mark) for id, mark in state.attempt.marks.items()}
+    marks: dict[str, Mark] = {id: {**mark, "outdated": True} for id, mark in state.marks.items()}
+    marks |= state.attempt.marks
     kept = {source.id for source in gate.sources if source.kind != "pending"}
     return state.attempt._replace(marks={id: marks[id] for id in marks.keys() & kept})
 
 
 def _is_same_run(state: State, woken: State) -> bool:
     """Whether nothing has settled the run since, as `failed`, `forget` or a later wake would."""
-    return (state.woken, state.owed, state.awaits_end) == (
-        woken.woken,
-        woken.owed,
-        woken.awaits_end,
-    )
+    progress = attrgetter("woken", "owed", "awaits_end")
+    return progress(state) == progress(woken)
 
 
 def _during_the_run(store: Store, gate: Definition, before: Baseline, ended: float | None) -> Marks:
