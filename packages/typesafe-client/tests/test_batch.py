@@ -90,7 +90,9 @@ def test_the_pace_settles_near_a_limit_and_rises_when_it_lifts(monkeypatch, limi
     assert pacer.rate(clock.now + 5) > 5 * limit
 
 
-def test_a_stall_before_a_refusal_is_not_taken_for_the_limit(monkeypatch):
+def test_a_stall_before_a_refusal_is_not_taken_for_the_limit_nor_is_it_probed_at_the_end(
+    monkeypatch,
+):
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(_pacer, "time", SimpleNamespace(monotonic=lambda: clock.now))
     pacer = _pacer.Pacer()
@@ -99,6 +101,8 @@ def test_a_stall_before_a_refusal_is_not_taken_for_the_limit(monkeypatch):
     clock.now = 1.1
     pacer.refused(pacer.wait_turn())
     assert 75 < pacer.rate(clock.now) < 80
+    pacer.rows_left = 100  # too few to be worth a try at going faster
+    assert pacer.rate(clock.now + 5) < 80
 
 
 def test_a_rate_is_never_passed(server, ask):

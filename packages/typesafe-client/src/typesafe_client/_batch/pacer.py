@@ -9,6 +9,7 @@ from contextlib import suppress
 _SLOWEST = 2.0  # requests a second
 _MARGIN = 0.99
 _GROWTH = 0.1
+_LAST_STRETCH = 0.96  # of the pace that was found
 _CATCH_UP = 3  # turns
 # A limit shows in the best of the seconds that ended so long ago: the last may have had a stall.
 _LOOK_BACK = (0, 0.5, 1)
@@ -34,10 +35,14 @@ class Pacer:
         self._accepted: deque[float] = deque()  # when the latest requests were sent
         self._started = self._slowed = self._last_turn = time.monotonic()
         self._slowed_to = math.inf
+        self.rows_left = math.inf  # as far as is known
 
     def rate(self, now: float) -> float:
         """Requests a second."""
         growth = math.exp(min(_GROWTH * (now - self._slowed) ** 2, 20))
+        # In the last two seconds, a refusal would make the whole batch wait for one retry.
+        if self.rows_left < 2 * self._slowed_to:
+            growth = _LAST_STRETCH
         return min(self._ceiling, self._slowed_to * growth)
 
     def wait_turn(self) -> float:

@@ -1,5 +1,6 @@
 """Judge many states side by side, and hand the results back in order."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -7,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from queue import Empty, Queue, SimpleQueue
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -105,6 +107,8 @@ class Workers(Generic[_Item, _Result]):
         self._pacer = Pacer(rate)
         self._tasks: SimpleQueue[tuple[_Item, Future[_Result]] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
+        self._total = math.inf  # until the items end
+        self._finished = count(1)
         self._failure: BaseException | None = None
 
     def map(self, items: Iterable[_Item]) -> Generator[_Result, None, None]:
@@ -139,8 +143,10 @@ class Workers(Generic[_Item, _Result]):
 
     def _submit(self, items: Iterable[_Item]) -> Iterator[Future[_Result]]:
         """A future for each item. The items' own error comes last, behind what was paid for."""
+        submitted = 0
         try:
             for item in items:
+                submitted += 1
                 future: Future[_Result] = Future()
                 self._tasks.put((item, future))
                 if len(self._threads) < self._concurrency:
@@ -150,6 +156,7 @@ class Workers(Generic[_Item, _Result]):
                     thread.start()
                     self._threads.append(thread)
                 yield future
+            self._total = submitted
         except Exception as error:
             future = Future()
             future.set_exception(error)
@@ -165,6 +172,7 @@ class Workers(Generic[_Item, _Result]):
                     self._failure = self._failure or error
                 self._pacer.stop()
                 future.set_exception(self._failure or error)
+            self._pacer.rows_left = self._total - next(self._finished)
         self._tasks.put(None)  # for the next thread
 
     def _stop(self) -> None:
