@@ -124,8 +124,7 @@ class Rounds:
         self, texts: Mapping[str, str], most: int, size: Callable[[str], int]
     ) -> list[dict[str, str]]:
         """`texts` in order, cut wherever a request would have too many options or bytes."""
-        if cap := self._client.endpoint.max_options:
-            most = min(most, cap - 1)  # One option is `NONE`.
+        most = min(most, self._client.endpoint.max_options - 1)  # One option is `NONE`.
         room = max(MAX_REQUEST_BYTES - _size(self._state), MAX_REQUEST_BYTES // 4)
         chunks: list[dict[str, str]] = []
         used = 0
