@@ -88,6 +88,8 @@ def test_a_secret_is_masked_and_the_rest_is_kept(template, secret):
         'fields = ("user", "password", "role")',
         "GET /api/items 200 request_id=9f86d081884c7d659a2feaa0c55ad015",
         "from keys import Ed25519PublicKey, hf_hub_download",
+        "--- PASS: TestRefreshToken_Expired (0.02s)",
+        "sudo: me : TTY=pts/0 ; PWD=/home/me ; USER=root",
         "Failed password for root from 192.0.2.7 port 22 ssh2",
     ],
 )

@@ -10,13 +10,14 @@ from ._shapes import Span, line_after, line_before, search_all
 
 _CERTAIN = (
     r"pass(?:word|wd|wort|phrase|code)s?|contrase[nñ]a|mot.de.passe|senha|пароль|密码|パスワード"
-    r"|secret|(?:require|store|key|db|ssh)pass|(?<![a-z])(?:pwd|pw|psk)|(?-i:Pwd)"
+    r"|secret|(?:require|store|key|db|ssh)pass|(?<![a-z])(?:pwd(?!=/)|ps?w|psk)|(?-i:Pwd)"
     r"|(?:api|app|access|priv|private|auth|license|signing|encryption|account|master|client"
     r"|service|subscription|shared|functions|db|database)[ _.-]?keys?"
 )
 # These have other meanings too, so a plain word after one may be just that.
 _AMBIGUOUS = (
-    r"token|credentials?|creds|authorization|cookie|(?<![a-z])(?:pass|auth)|(?-i:Pass|_KEY)"
+    r"token|credentials?|creds|authorization|cookie"
+    r"|(?<![a-z])(?:pass(?!: Test)|auth)|(?-i:Pass|_KEY)"
 )
 # The end of a name: the telling word and what qualifies it, as in PASSWORD_STAGING or tokenV2.
 _NAME = re.compile(
@@ -28,7 +29,7 @@ _ABOUT = re.compile(
     r"(?i)(?:file|path|dir|name|type|kind|url|uri|host|endpoint|len|length|size|count|limit|min|max"
     r"|index|ttl|time|timeout|expir[a-z]+|field|label|prompt|header|prefix|policy|method|mode|class"
     r"|regex|pattern|enabled|required|stdin|ref|error|manager|provider|handler|list|map|user|usage"
-    r"|authentication|hint|plugin)s?$|_WITH_"
+    r"|authentication|hint|plugin|second|minute|hour|day)s?$|_WITH_"
 )
 
 _GAP = r"[ \t]{0,40}+"
@@ -66,7 +67,7 @@ _SETTER = r"(?:(?<!\S)--?|\b(?:ENV|ARG|setx?|setenv|set -\w+|login \S+|connect \
 
 _PLACEHOLDER = re.compile(
     r"\$[A-Z_]+|\$[a-z_]+|\$[{(].*|\{\{.*|\{[\w.!:]*\}|%\(\w+\)s|%[srv]|%\w+%|<[\w -]+>|\W*+"
-    r"|\[redacted\].*|(?i:none|null|nil|true|false|undefined|str|string|bytes|int|bool|any|await"
+    r"|\[(?i:redacted|filtered)\].*|<set|(?i:none|null|nil|true|false|undefined|str|string|bytes|int|bool|any|await"
     r"|new|yes|no|lambda|not|required|optional|bearer|basic|the|an?|if|expected)"
 )
 _IDENTIFIER = r"[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+"
@@ -147,7 +148,7 @@ def _is_passphrase(name: re.Match[str], line: str) -> bool:
 def _is_bare_secret(name: re.Match[str], link: str, value: str, line: str) -> bool:
     """Whether a value with no quotes is a secret, and not code or the rest of a sentence."""
     before = line_before(name.string, name.start())
-    is_word = re.fullmatch(_IDENTIFIER, value)
+    is_word = re.fullmatch(rf"{_IDENTIFIER}(?:(?<=[A-Z_]{{3}})!)?", value)
     if link == "neighbour":
         is_set = re.search(_SETTER, before) or name[0] == "requirepass"
         return (is_set and not value.startswith("-")) or _mixes_letters_and_digits(value)

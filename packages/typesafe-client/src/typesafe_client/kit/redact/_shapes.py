@@ -45,7 +45,7 @@ _FORMATS = {
     r"Private-Lines: \d+\s++([A-Za-z0-9+/=\s]{1,8000}?)\s?(?:Private-|\Z)": "PuTTY",
     r"(\$(?:2[abxy]|[156y]|apr1|argon2\w+)\$[\w./$=,+]{20,})": "$",  # a password's hash
     # In a URL: its password, a token in place of its user, and a key or signature in its query.
-    r"://[^\s:/@]{0,200}:((?!\d+/)[^\s\"']{1,200}|[^\s/]{1,200})@": "@",
+    r"://[^\s:/@]{0,200}:(?!%s@|\$?\{)((?!\d+/)[^\s\"']{1,200}|[^\s/]{1,200})@": "@",
     r"(?<!ssh)://((?=[^\s:/@]{0,200}\d)[^\s:/@\"']{8,200})(?::|:x-oauth-basic)?@": "@",
     r"\w:([^\s:]{1,200})@(?:tcp|unix)\(": "@",
     r"(?i)[?&](?:key|code|sig|(?:x-amz-|x-goog-)?signature)=([^\s&\"']{8,})": "?",
@@ -54,11 +54,12 @@ _FORMATS = {
     r"(?m)^[\w.*-]{1,80}:(?:\d{4,5}|\*):[\w*-]{1,80}:[a-z][\w-]{0,80}:(\S+)$": ":",  # .pgpass
 }
 
-# After one of these on its line, a word that looks made up is taken for a secret.
-_CUES = """
-    pass pwd pw secret token cred key auth(?!or[^i]) log[io]n sign.?in identified session cookie jwt
-    bearer basic salt pepper psk community licen[cs]e connect access api client.?id dsn secure
-    encrypt decrypt hmac unlock ldap sql redis mongo smb ftp smtp net.use vault
+# Near one of these, a word that looks made up is taken for a secret.
+_CUES = r"""
+    pass(?!ed|:) pw psw secret token cred key auth(?!or[^i]) log.?[io]n sign.?in identified session
+    cookie jwt bearer basic salt pepper psk community licen[cs]e connect access api client.?id dsn
+    secure encrypt decrypt hmac unlock ldap (?:my|ms|p)?sql jdbc redis mongo smb ftp smtp(?!\[)
+    net.use add.?user user.?add vault
     adafruit adobe airtable algolia alibaba asana atlassian aws beamer bitbucket bittrex cloudant
     cloudflare codecov cohere coinbase confluen contentful contribsys datadog discord droneci
     dropbox etsy facebook fastly finicity finnhub flickr freshbooks gitter gocardless heroku hubspot
@@ -71,7 +72,7 @@ _CUE = rf"(?i)(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{'|'.join(_CUES.split())})"
 # Right after one of these, a jumbled word is a digest or an identifier.
 _NO_CUE = re.compile(
     r"(?i)(?:sha-?\d{1,3}|md5|h1|hash|digest|checksum|commit|etag|rev|uuid"
-    r"|(?<!client)(?<!client_)(?<!session)(?<!session_)id)\W{1,4}$"
+    r"|(?<!client)(?<!client_)(?<!session)(?<!session_)id)[^\w,]{1,6}$"
 )
 _CANDIDATE = re.compile(r"(?a)[\w+/!@#$%^&*?~.-]{8,}+=*+")
 _HUMP = r"(?:[A-Z][a-z]{2,15}+|Id|In|Is|Of|On|Or|To|By|At)"
@@ -105,19 +106,27 @@ def shaped_secrets(text: str) -> Iterator[Span]:
         word, start = match[0].rstrip(".?"), match.start()
         if word.isalpha() or not (_jumble(word) or re.search(r"\d", word)):
             continue
-        before = line_before(text, start)
-        if _NO_CUE.search(before[-20:]):
+        if _NO_CUE.search(text, max(0, start - 20), start):
             continue
-        if _is_strong_password(word) or (looks_made_up(word) and re.search(_CUE, before)):
+        if _has_strong_password(word) or (_looks_made_up(word) and _is_cued(text, *match.span())):
             yield start, start + len(word)
         for run in re.finditer(r"[\w+/-]{32,}=*", word):
             if _is_random_key(run[0]):
                 yield start + run.start(), start + run.end()
 
 
-def looks_made_up(word: str) -> bool:
+def _is_cued(text: str, start: int, end: int) -> bool:
+    before, after = line_before(text, start), line_after(text, end)
+    if not (before + after).strip(
+        "\"'` \t"
+    ):  # Alone on its line, it is what the last one announced.
+        before = text[max(0, start - 200) : start].rstrip().rpartition("\n")[2]
+    return bool(re.search(_CUE, before) or re.search(r"(?i)passw|token|secret|key\b", after[:50]))
+
+
+def _looks_made_up(word: str) -> bool:
     """Whether it could be a key, or a password such as Summer2024, and is no path or version."""
-    if re.fullmatch(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*(?:\d{2,6}|\d{0,6}[!@#$%]+\d{0,6})", word):
+    if re.fullmatch(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*(?:\d{2,6}[a-z]?|\d*[!@#$%]+\d*)", word):
         return bool(re.search(r"\d", word))
     if re.fullmatch(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", word):
         return True
@@ -125,8 +134,9 @@ def looks_made_up(word: str) -> bool:
     return _jumble(word) >= max(12, len(word) / 2) and not is_path and _switches(word) > 0.22
 
 
-def _is_strong_password(word: str) -> bool:
-    """Both cases, a digit and a symbol, as password rules demand, and nothing of a path."""
+def _has_strong_password(word: str) -> bool:
+    """Both cases, a digit and a symbol, as password rules demand; alone, or in user/WORD@host."""
+    word = re.sub(r"^\w+/(.+)@[\w.-]+$", r"\1", word)
     kinds = ("[a-z]{2}", "[A-Z]", r"\d", r"[!@#$%^&*]\**[^*]|[!@#$%]")
     shape = re.fullmatch(r"[A-Za-z0-9](?:(?!%[0-9A-F]{2})[\w!@#$%^&*?+-]){7,40}", word)
     return bool(shape) and all(re.search(kind, word) for kind in kinds)
