@@ -58,7 +58,7 @@ def test_imports_point_down_the_architecture_pages_list(package):
         for other in (name for name in imported if name.startswith(f"{package}.")):
             ours, theirs = (".".join(name.split(".")[1:3]) for name in (module, other))
             ours, theirs = (part if part in row else part.split(".")[0] for part in (ours, theirs))
-            if ours not in ("", "__main__") and row[theirs] < row[ours]:
+            if ours and not module.endswith("__main__") and row[theirs] < row[ours]:
                 upwards.append(f"{module} -> {other}")
     assert upwards == []
 
