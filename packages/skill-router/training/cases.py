@@ -3,7 +3,9 @@
 Run as a script, it fetches the Hermes roster and the embedding model, and prints their folders.
 """
 
+import heapq
 import json
+import math
 import random
 import zlib
 from collections import ChainMap, Counter
@@ -18,6 +20,7 @@ from sklearn.cluster import KMeans
 from skill_router._cache import Cache
 from skill_router._discovery import Scope, load_roster
 from skill_router._models import Example, Request
+from skill_router._ranker.document import rarity
 from skill_router._ranker.download import fetch_model
 from skill_router._ranker.embeddings import EmbeddingIndex, Encoder
 from skill_router._ranker.features import feature_names, gather
@@ -112,57 +115,65 @@ def ordinary():
 def all_cases(tier):
     for name in sorted({row.roster for row in all_rows()} - {None}):
         draw = random.Random(name)
-        skills, taught = roster(name), examples(name)
         own = [row for row in all_rows() if row.roster == name]
-        folds = {row.fold for row in own}
-        general = [row for row in all_rows() if row.roster is None and row.fold in folds]
-        if name in FOR_DAILY_LIFE:
-            general = [row for row in general if row.file != "general"]
-
-        def some(rows, most, draw=draw):
-            return draw.sample(rows, min(most, len(rows)))
-
-        bare = [skill._replace(path="", stamp="") for skill in skills]
-        half = {skill.name for skill in skills[::2]}
-        plans = [("whole", "none", skills, []), ("whole", "all", skills, taught)]
-        plans += [("whole", "half", skills, [each for each in taught if each.skill in half])]
-        if any(skill.body() for skill in skills):
-            plans += [("bare", "none", bare, []), ("bare", "all", bare, taught)]
-        for form, share, chosen, lessons in plans:
-            if share == "none" or lessons:
-                is_main = form == "whole" and share != "half"
-                rows = own + some(general, 600) if is_main else some(own, 200) + some(general, 150)
-                yield from _cases(rows, tier, name, form, share, chosen, lessons)
-
-        # As `teach --from` and `--history` do: the user's own prompts, some of which need no skill.
-        for kept in [own] if name == SPLIT_BY_SKILL else [own[::2], own[1::2]]:
-            rows = [row for row in kept if name != SPLIT_BY_SKILL or row.file == "everyday"]
-            others = [row for row in own if row not in rows]
-            lessons = taught + [Example(row.text, next(iter(row.right), None)) for row in others]
-            yield from _cases(
-                rows + some(general, 100), tier, name, "whole", "rows", skills, lessons
-            )
-
-        rest = some(skills, 80)
-        while rest:
-            size = draw.choice([1, 3, 5, 8, 12])
-            chosen, rest = rest[:size], rest[size:]
-            names = {skill.name for skill in chosen}
-            lessons = [each for each in taught if each.skill in names and draw.random() < 0.5]
-            lessons = lessons if draw.random() < 0.4 else []
-            rows = some([row for row in own if names.intersection(row.right)], 4 * size)
-            # Few skills seldom share a word with a prompt by chance, but the net must see it happen.
-            described = set(stems(" ".join(skill.description for skill in chosen)))
-            alike = [
-                r for r in own + general if not r.right and described.intersection(stems(r.text))
-            ]
-            rows += some(own, size + 4) + some(alike, size + 12)
-            yield from _cases(
-                rows, tier, name, "small", "all" if lessons else "none", chosen, lessons
-            )
+        general = [row for row in all_rows() if row.roster is None]
+        general = [row for row in general if row.file != "general" or name not in FOR_DAILY_LIFE]
+        for plan in (
+            *_whole_plans(name, own, general, draw),
+            *_small_plans(name, own, general, draw),
+        ):
+            yield from _cases(tier, name, *plan)
 
 
-def _cases(rows, tier, name, form, taught, skills, lessons):
+def _whole_plans(name, own, general, draw):
+    """Each is a form, what is taught, and the rows, skills and examples for it."""
+    skills, taught, folds = roster(name), examples(name), {row.fold for row in own}
+    general = [row for row in general if row.fold in folds]
+    bare = [skill._replace(path="", stamp="") for skill in skills]
+    every_other = {skill.name for skill in skills[::2]}
+    half = [each for each in taught if each.skill in every_other]
+
+    def few():
+        return _some(draw, own, 100) + _some(draw, general, 80)
+
+    yield "whole", "none", own + general, skills, []
+    if has_bodies := any(skill.body() for skill in skills):
+        yield "bare", "none", few(), bare, []
+    if taught:
+        yield "whole", "all", own + general, skills, taught
+        yield "whole", "half", few(), skills, half
+    if taught and has_bodies:
+        yield "bare", "all", few(), bare, taught
+
+    # As `teach --from` and `--history` do: the user's own prompts, some of which need no skill.
+    kept = {row for row in own if row.file == "everyday"} or set(own[::2])
+    others = [Example(row.text, next(iter(row.right), None)) for row in own if row not in kept]
+    yield "whole", "rows", sorted(kept) + _some(draw, general, 100), skills, taught + others
+
+
+def _small_plans(name, own, general, draw):
+    """Few skills seldom share a word with a chore by chance, so such chores are sought out."""
+    chores = {row: set(stems(row.text)) for row in own + general if not row.right}
+    rest = _some(draw, roster(name), 60)
+    while rest:
+        size = draw.choice([1, 1, 3, 5, 8, 12])
+        skills, rest = rest[:size], rest[size:]
+        names = {skill.name for skill in skills}
+        taught = [each for each in examples(name) if each.skill in names and draw.random() < 0.5]
+        taught = taught if draw.random() < 0.4 else []
+        described = set(stems(" ".join(f"{s.name} {s.description}" for s in skills)))
+        overlap = {row: math.fsum(map(rarity, described & said)) for row, said in chores.items()}
+        rows = _some(draw, [row for row in own if names.intersection(row.right)], 4 * size)
+        rows += _some(draw, own, size + 4)
+        rows += heapq.nlargest(size + 16, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3))
+        yield "small", "all" if taught else "none", rows, skills, taught
+
+
+def _some(draw, items, most):
+    return draw.sample(items, min(most, len(items)))
+
+
+def _cases(tier, name, form, taught, rows, skills, lessons):
     names, columns = [skill.name for skill in skills], feature_names(tier)
     index = WordIndex(skills, Lessons(lessons), MEMORY)
     index.prepare()
@@ -206,6 +217,7 @@ def encoder():
     return made
 
 
+@cache
 def examples(name):
     path = HERE / "examples" / f"{name}.jsonl"
     return [Example(row["text"], row["gold"]) for row in json_lines(path)] if path.exists() else []

@@ -25,12 +25,9 @@ DEFAULTS = Settings()
 
 def weigh(case):
     """How much a case counts in fitting."""
-    weight = 1 if case.form == "whole" else 0.6
-    if case.row.right and not case.right:  # The skill was taken away, and a neighbour may do.
-        return weight * 0.15
-    if case.right and case.right.isdisjoint(case.contenders):
-        return weight * 0.3
-    return weight
+    weight = 0.5 if case.form == "bare" else 1
+    # Where the skill was taken away, a neighbour may really do.
+    return weight * 0.15 if case.row.right and not case.right else weight
 
 
 def cross_validate(cases, table, weights):

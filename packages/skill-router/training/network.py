@@ -13,7 +13,7 @@ from skill_router._ranker.tokens import FUNCTION_WORDS, stem
 VOTERS, UNITS = 3, 12  # Several small nets, fitted apart and averaged, vary less than one.
 COMMON_WORDS = 400
 EPOCHS, BATCH, RATE = 8, 256, 0.01
-PENALTY, PRIOR_PENALTY = 1e-3, 3e-4
+PENALTY, PRIOR_PENALTY = 2e-3, 5e-4
 KIND_SCALE = 1.5  # lightens the penalty on those weights
 ABSENT = -50  # the log odds of a contender that is not there
 

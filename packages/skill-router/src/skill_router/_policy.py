@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
 from ._settings import Settings
 
-LEAST_SHARE = 0.15  # of the `confidence` setting: the score that earns a place in a short list
+LEAST_SHARE = 0.1  # of the `confidence` setting: the score that earns a place in a short list
 
 _YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
 

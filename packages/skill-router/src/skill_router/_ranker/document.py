@@ -43,12 +43,13 @@ class Document(NamedTuple):
     phrases: list[dict[str, float]]  # the description's
     exclusions: list[dict[str, float]]  # what it says not to use the skill for
     pairs: set[str]  # neighbouring stems in the name and the description
-    weights: dict[str, int]  # how much the whole skill is about each stem, up to FULL
+    stems: str  # the main ones of the whole skill, between spaces: a dict is slow to load
+    weights: bytes  # how much it is about each of those, up to FULL
     length: int  # of the body, in stems
     keywords: list[int]  # the vectors of its main stems
     description_vector: Vector
     body_vector: Vector
-    examples: list[dict[str, float]]  # each as `wording` gives it
+    examples: int  # how many it was taught
     example_pairs: set[str]
     examples_vector: Vector
 
@@ -56,7 +57,8 @@ class Document(NamedTuple):
     def of(cls, skill: Skill, examples: Sequence[str]) -> Self:
         """Analyse a skill, and the prompts that were taught for it."""
         purpose, excluded = split_description(skill.description)
-        name, description = stems(skill.name), stems(f"{purpose} {' '.join(skill.tags)}")
+        name = list(dict.fromkeys(stems(f"{spoken(skill.name)} {skill.name}")))
+        description = stems(f"{purpose} {' '.join(skill.tags)}")
         body = skill.body()[:BODY_CHARS]
         opening = count_stems(" ".join([body[:OPENING_CHARS], *headings(body)]))
         counts = count_stems(body)
@@ -81,12 +83,13 @@ class Document(NamedTuple):
                 for phrase in _phrases(excluded)
             ],
             pairs=pairs(name) | pairs(description),
-            weights={stem: int(FULL * points[stem] / (points[stem] + 2)) for stem in main},
+            stems=" ".join(main),
+            weights=bytes([int(FULL - 2 * FULL / (points[stem] + 2)) for stem in main]),
             length=length,
             keywords=[signs for stem in keywords if (signs := look_up(stem).signs)],
             description_vector=_vector(name + name + description),
             body_vector=mean_of_words(keywords),
-            examples=[wording(example) for example in examples],
+            examples=len(examples),
             example_pairs={pair for example in taught for pair in pairs(example)},
             examples_vector=_vector(stem for each in taught for stem in dict.fromkeys(each)),
         )
@@ -96,6 +99,11 @@ def split_description(description: str) -> tuple[str, str]:
     """What a description says that the skill is for, and what it says that it is not for."""
     pieces = re.split(_EXCLUSION, description)
     return " ".join(pieces[::2]), ". ".join(pieces[1::2])
+
+
+def spoken(name: str) -> str:
+    """A skill's name as words: "PDFExporter" and "pdf-exporter" both have two."""
+    return re.sub(r"[-_:]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
 
 
 def headings(markdown: str) -> list[str]:

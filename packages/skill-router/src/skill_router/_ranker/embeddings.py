@@ -12,11 +12,10 @@ from tokenizers import Tokenizer, Truncation
 from .._cache import Cache
 from .._examples import Examples
 from .._models import Skill
-from .document import BODY_CHARS, headings, split_description
+from .document import BODY_CHARS, headings, spoken, split_description
 from .download import ModelFiles
 from .features import VIEWS, Features
 from .index import Index, code_version, digest
-from .vectors import Vector, cosine, pack
 
 MOST_TOKENS = 160
 OPENING_CHARS = 700
@@ -84,47 +83,46 @@ class EmbeddingIndex(Index):
     def embed(self, text: str) -> "EmbeddedQuery":
         """A query, ready to be compared with this roster."""
         vector = self._encoder.embed([text])
-        return EmbeddedQuery(self, pack(vector.tolist()), (self._encoder.anchors @ vector).tolist())
+        skills = np.frombuffer(self._summary, np.float16).reshape(-1, len(vector))
+        return EmbeddedQuery(self, vector, skills, self._encoder.anchors)
 
-    @property
-    def vectors(self) -> Sequence[Vector]:
-        """Each skill as a whole."""
-        return self._summary  # type: ignore[no-any-return]
-
-    def _record(self, skill: Skill, examples: Sequence[str]) -> dict[str, Vector]:
-        embed, name = self._encoder.embed, re.sub("[-_:]", " ", skill.name)
+    def _record(self, skill: Skill, examples: Sequence[str]) -> dict[str, bytes]:
+        embed, name = self._encoder.embed, spoken(skill.name)
         description = embed([f"{name}: {split_description(skill.description)[0]}"])
         samples = _samples(skill.body()[:BODY_CHARS])
         body = _unit(sum(map(embed, samples))) if samples else description
         views = {"name": embed([name]), "description": description, "body": body}
-        views["skill"] = description + body
-        if examples:
-            views["examples"] = embed(examples[-MOST_EXAMPLES:])
-        views["all"] = views["skill"] + 2 * views.get("examples", 0)
-        return {view: pack(vector.tolist()) for view, vector in views.items()}
+        views["skill"] = _unit(description + body)
+        views["examples"] = embed(examples[-MOST_EXAMPLES:]) if examples else body * 0
+        views["all"] = _unit(views["skill"] + views["examples"])
+        return {view: vector.astype(np.float16).tobytes() for view, vector in views.items()}
 
     def _sum_up(self, records: Iterable[Any]) -> tuple[Any, Sequence[Any]]:
-        return [record["all"] for record in records], ()
+        return b"".join(record["all"] for record in records), ()
 
 
 class EmbeddedQuery(NamedTuple):
     """A query beside a roster's vectors. Its methods are those of `features.Embedded`."""
 
     roster: EmbeddingIndex
-    vector: Vector
-    anchors: list[float]
+    vector: Array
+    skills: NDArray[np.float16]
+    anchors: Array
 
-    def nearness(self, place: int) -> float:
-        return cosine(self.vector, self.roster.vectors[place])
+    def nearness(self) -> list[float]:
+        return list(map(float, self.skills @ self.vector))
 
     def features(self, places: Sequence[int]) -> list[Features]:
         return [
-            {f"embedded_{view}": cosine(self.vector, record.get(view, b"")) for view in VIEWS}
+            {f"embedded_{view}": self._cosine(record[view]) for view in VIEWS}
             for record in self.roster.records(places)
         ]
 
     def kind(self) -> list[float]:
-        return self.anchors
+        return list(map(float, self.anchors @ self.vector))
+
+    def _cosine(self, saved: bytes) -> float:
+        return float(np.frombuffer(saved, np.float16) @ self.vector)
 
 
 def _samples(markdown: str) -> list[list[str]]:

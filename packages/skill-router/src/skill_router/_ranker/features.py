@@ -10,26 +10,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import log1p
 from typing import NamedTuple, Protocol
 
-from .document import FULL, Document
+from .document import Document
 from .index import WordIndex
 from .lexicon import UNKNOWN
 from .query import Query
 from .tokens import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS
-from .vectors import cosine, unpack, word_likeness
+from .vectors import cosine, rough_cosines, signs_of, unpack, word_likeness
 
 CONTENDERS = 8
-BY_MEANING = 300  # On a larger roster, only this many of the best by words are compared by meaning.
+
 
 _NAMES = """
-    query_terms query_weight query_rarest query_unusual query_unmatched query_unknown
+    few_skills query_terms query_weight query_rarest query_unusual query_unmatched query_unknown
     query_salience query_in_english query_in_skills query_function_words query_foreign
     query_is_question query_opens_with_verb words words_cosine words_share words_unusual
     words_owned words_missing best_word second_word name name_covered description
     description_share description_unusual description_cosine description_pairs product file_type
     phrase_cosine phrase_covered ruled_out body_length description_length related_words
-    related_unmatched description_meaning body_meaning taught examples_count examples
-    examples_cosine examples_share examples_unusual examples_best_word examples_second_word
-    examples_pairs examples_meaning nearest_example
+    related_unmatched unrelated_word description_meaning body_meaning taught examples_count
+    examples examples_cosine examples_share examples_unusual examples_best_word
+    examples_second_word examples_pairs examples_meaning nearest_example
 """
 VIEWS = ("name", "description", "body", "skill", "examples")  # that `[local]` has of a skill
 # Each of these is also given as its lead over the third best, so a near twin takes nothing away.
@@ -47,8 +47,8 @@ Features = dict[str, float]
 class Embedded(Protocol):
     """A query as the `[local]` extra's model sees it. The base tier must not import the model."""
 
-    def nearness(self, place: int) -> float:
-        """To one skill as a whole, from -1 to 1."""
+    def nearness(self) -> list[float]:
+        """To each skill as a whole, from -1 to 1."""
 
     def features(self, places: Sequence[int]) -> list[Features]:
         """More features for each of these skills."""
@@ -87,10 +87,10 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     order = _first_pass(query, index, embedded, sums, max(limit, CONTENDERS))
     means_something = embedded or query.vector or any(sums.words) or any(sums.examples)
     places = order[:CONTENDERS] if query.terms and means_something else []
-    shared = _of_query(query) if places else {}
+    shared = _of_query(query, index) if places else {}
     features = [
         _of_words(query, place, document, sums)
-        | _of_meaning(query, document)
+        | _of_meaning(query, place, document)
         | _of_examples(query, place, document, sums)
         | shared
         for place, document in zip(places, index.documents(places), strict=True)
@@ -124,18 +124,19 @@ def _first_pass(
 ) -> list[int]:
     length = math.hypot(*[term.weight for term in query.terms]) or 1
     rough = [max(own, 0.7 * (own + taught)) / length for own, taught in zip(*sums[:2], strict=True)]
-    places = heapq.nlargest(max(limit, BY_MEANING), range(len(rough)), key=rough.__getitem__)
-    vectors = index.vectors
-    for place in places:
-        near = embedded.nearness(place) if embedded else cosine(query.vector, vectors[place])
-        rough[place] += near * (2 if embedded else 1) + sums.nearest_example.get(place, 0) ** 3
-    return heapq.nlargest(limit, places, key=rough.__getitem__)
+    near = embedded.nearness() if embedded else rough_cosines(signs_of(query.vector), index.signs)
+    rough = [own + (2 if embedded else 1.3) * alike for own, alike in zip(rough, near, strict=True)]
+    for place, likeness in sums.nearest_example.items():
+        if place is not None:
+            rough[place] += likeness**3
+    return heapq.nlargest(limit, range(len(rough)), key=rough.__getitem__)
 
 
-def _of_query(query: Query) -> Features:
+def _of_query(query: Query, index: WordIndex) -> Features:
     said, terms = query.words or [""], query.terms
     total = sum(term.weight for term in terms)
     return {
+        "few_skills": 3 / (len(index.skills) + 2),
         "query_terms": log1p(len(terms)),
         "query_weight": log1p(total),
         "query_rarest": max(term.weight for term in terms),
@@ -155,9 +156,9 @@ def _of_query(query: Query) -> Features:
 def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Features:
     weights = [term.weight for term in query.terms]
     matched = [
-        (term, term.weight * skill.weights[term.stem] / FULL)
+        (term, term.weight * term.postings.skills[place])
         for term in query.terms
-        if term.stem in skill.weights
+        if place in term.postings.skills
     ]
     described = [term for term in query.terms if term.stem in skill.description]
     best, second = _largest(2, (score for _, score in matched))
@@ -188,7 +189,7 @@ def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Feature
     }
 
 
-def _of_meaning(query: Query, skill: Document) -> Features:
+def _of_meaning(query: Query, place: int, skill: Document) -> Features:
     related = [
         (
             term,
@@ -198,11 +199,12 @@ def _of_meaning(query: Query, skill: Document) -> Features:
     ]
     total = sum(term.weight for term in query.terms)
     unmatched = [
-        term.weight * alike**2 for term, alike in related if term.stem not in skill.weights
+        term.weight * alike**2 for term, alike in related if place not in term.postings.skills
     ]
     return {
         "related_words": sum(term.weight * alike for term, alike in related) / total,
         "related_unmatched": log1p(sum(unmatched)),
+        "unrelated_word": max(term.weight * (1 - alike) ** 2 for term, alike in related),
         "description_meaning": cosine(query.vector, skill.description_vector),
         "body_meaning": cosine(query.vector, skill.body_vector),
     }
@@ -216,7 +218,7 @@ def _of_examples(query: Query, place: int, skill: Document, sums: _Sums) -> Feat
     unusual = sum(score * term.unusual for score, term in zip(scores, query.terms, strict=True))
     return {
         "taught": bool(skill.examples),
-        "examples_count": log1p(min(len(skill.examples), 10)),
+        "examples_count": log1p(min(skill.examples, 10)),
         "examples": log1p(sums.examples[place]),
         "examples_cosine": sums.examples[place] / math.hypot(*weights),
         "examples_share": sums.examples[place] / sum(weights),

@@ -21,10 +21,10 @@ from .._models import Skill
 from . import lexicon
 from .document import FULL, Document, wording
 from .tokens import spellings
-from .vectors import Vector
+from .vectors import signs_of
 
 BATCH = 200  # records that are read or saved together
-STEMS_A_PART = 32
+STEMS_A_PART = 16
 
 Progress = Callable[[int, int], None]  # is told how many skills are done, and of how many
 
@@ -138,9 +138,9 @@ class WordIndex(Index):
         super().__init__(skills, examples, cache, "words")
 
     @property
-    def vectors(self) -> Sequence[Vector]:
-        """Each skill's meaning, by the lexicon."""
-        return self._summary["vectors"]  # type: ignore[no-any-return]
+    def signs(self) -> list[int]:
+        """Each skill's meaning, as `signs_of` gives it."""
+        return list(self._summary["signs"])
 
     @property
     def taught(self) -> int:
@@ -189,18 +189,19 @@ class WordIndex(Index):
         # A posting is a number and a weight in one integer: `number << 8 | weight`.
         lists: list[dict[str, array[int]]] = [defaultdict(lambda: array("I")) for _ in range(3)]
         in_skills, in_taught, in_examples = lists
-        vectors, described = [], {}
+        signs, described = [], {}
         examples: list[tuple[int | None, dict[str, float]]] = [
             (None, wording(text)) for text in self._taught.get(None, ())
         ]
         for place, document in enumerate(map(Document._make, records)):
-            vectors.append(document.body_vector)
+            signs.append(signs_of(document.body_vector))
             described |= document.description
-            examples += [(place, example) for example in document.examples]
-            for stem, weight in document.weights.items():
+            for stem, weight in zip(document.stems.split(), document.weights, strict=True):
                 in_skills[stem].append(place << 8 | weight)
-            half = 0.3 + 0.12 * len(document.examples)  # the count that earns half the weight
-            for stem, count in Counter(s for example in document.examples for s in example).items():
+            own = [wording(text) for text in self._taught.get(self.skills[place].name, ())]
+            examples += [(place, example) for example in own]
+            half = 0.3 + 0.12 * len(own)  # the count that earns half the weight
+            for stem, count in Counter(stem for example in own for stem in example).items():
                 in_taught[stem].append(place << 8 | int(FULL * count / (count + half)))
         for number, (_, example) in enumerate(examples):
             for stem, share in example.items():
@@ -214,12 +215,12 @@ class WordIndex(Index):
             parts[_part_of(key, len(parts))][key] = entry
         owners = [owner for owner, _ in examples]
         taught = len(set(owners) - {None})
-        return {"parts": len(parts), "vectors": vectors, "owners": owners, "taught": taught}, parts
+        return {"parts": len(parts), "signs": signs, "owners": owners, "taught": taught}, parts
 
 
 @cache
 def code_version() -> str:
-    """Changes with the ranker's code or lexicon, so that no index outlives the rules that made it."""
+    """Changes with the ranker's code or lexicon, so that no index outlives what made it."""
     sources = [file.path for file in os.scandir(os.path.dirname(__file__)) if file.is_file()]
     stats = map(os.stat, [*sorted(sources), lexicon.PATH])
     return digest(repr([(stat.st_size, stat.st_mtime_ns) for stat in stats]))

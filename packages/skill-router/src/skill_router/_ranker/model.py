@@ -63,7 +63,7 @@ def load_model(tier: str) -> Model:
 
 
 def word_scale(count: int) -> float:
-    """What a query's common words are divided by, so that a long one is not judged by them alone."""
+    """What a query's common words are divided by, so that they don't decide a long one."""
     return math.sqrt(max(count, 4)) / 2
 
 

@@ -36,6 +36,16 @@ def cosine(one: Vector, other: Vector) -> float:
     return 1 - (math.dist(one, other) / _LENGTH) ** 2 / 2 if one and other else 0
 
 
+def signs_of(vector: Vector) -> int:
+    """A bit for each dimension, as the lexicon has of a word. It is rougher, and far quicker."""
+    return int(vector.translate(b"0" * _ZERO + b"1" * _ZERO) or b"0", 2)
+
+
+def rough_cosines(signs: int, others: Sequence[int]) -> list[float]:
+    """How alike a text is to each of many others, by their signs alone."""
+    return [1 - 2 * (signs ^ other).bit_count() / DIMENSIONS for other in others]
+
+
 def mean_of_words(weights: Mapping[str, float]) -> Vector:
     """The mean of the lexicon's vectors for some stems, each by its weight and its salience."""
     known = [(word, weight) for stem, weight in weights.items() if (word := look_up(stem)).signs]
