@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from skill_router._ranker import lexicon
 from skill_router._ranker.document import split_description
 from skill_router._ranker.tokens import count_stems, stems, words
-from skill_router._ranker.vectors import cosine, mean_of_words, pack
+from skill_router._ranker.vectors import cosine, mean_of_words, unpack
 
 
 @pytest.mark.parametrize(
@@ -62,9 +63,10 @@ def test_the_mean_of_words_is_what_plain_sums_would_give():
     known = [(lexicon.look_up(stem), weight) for stem, weight in weights.items()]
     sums = [
         sum(word.salience * weight * (1 if word.signs >> bit & 1 else -1) for word, weight in known)
-        for bit in range(lexicon.DIMENSIONS)
+        for bit in reversed(range(lexicon.DIMENSIONS))
     ]
-    assert cosine(mean_of_words(weights), pack(sums)) == pytest.approx(1, abs=0.001)
+    expected = [each / math.hypot(*sums) for each in sums]
+    assert unpack(mean_of_words(weights)) == pytest.approx(expected, abs=0.002)
 
 
 def test_texts_on_one_subject_are_near_with_no_word_in_common():

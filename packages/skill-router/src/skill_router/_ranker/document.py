@@ -13,10 +13,10 @@ from .lexicon import look_up
 from .tokens import count_stems, stems, stems_of, words
 from .vectors import Vector, mean_of_words
 
-BODY_CHARS = 20_000  # What comes later in a body is reference, and says little of its purpose.
+BODY_CHARS = 7000  # What comes later in a body is reference, and says little of its purpose.
 OPENING_CHARS = 1000
 USUAL_STEMS = 1000  # in a body
-MOST_STEMS, MOST_KEYWORDS = 400, 60
+MOST_STEMS, MOST_KEYWORDS = 250, 50
 MOST_WORDS = 100  # of an example
 FULL = 255  # the weight of a stem that a skill is all about
 
@@ -60,7 +60,7 @@ class Document(NamedTuple):
         name = list(dict.fromkeys(stems(f"{spoken(skill.name)} {skill.name}")))
         description = stems(f"{purpose} {' '.join(skill.tags)}")
         body = skill.body()[:BODY_CHARS]
-        opening = count_stems(" ".join([body[:OPENING_CHARS], *headings(body)]))
+        opening = stems(" ".join([body[:OPENING_CHARS], *headings(body)]))
         counts = count_stems(body)
         length = sum(counts.values())
 
@@ -70,7 +70,7 @@ class Document(NamedTuple):
             for stem in dict.fromkeys(field):
                 points[stem] = points.get(stem, 0) + worth
         main = sorted(points, key=points.__getitem__, reverse=True)[:MOST_STEMS]
-        keywords = {stem: math.sqrt(points[stem]) * rarity(stem) for stem in main[:MOST_KEYWORDS]}
+        keywords = {stem: points[stem] ** 0.5 * rarity(stem) for stem in main[:MOST_KEYWORDS]}
 
         summary = unit_weights(name + description)
         taught = [stems(example) for example in examples]
@@ -84,7 +84,7 @@ class Document(NamedTuple):
             ],
             pairs=pairs(name) | pairs(description),
             stems=" ".join(main),
-            weights=bytes([int(FULL - 2 * FULL / (points[stem] + 2)) for stem in main]),
+            weights=bytes([int(FULL * points[stem] / (points[stem] + 2)) for stem in main]),
             length=length,
             keywords=[signs for stem in keywords if (signs := look_up(stem).signs)],
             description_vector=_vector(name + name + description),

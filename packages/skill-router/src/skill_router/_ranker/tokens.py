@@ -44,8 +44,8 @@ FOREIGN_FUNCTION_WORDS = frozenset(
 )
 
 _LONGEST_WORD = 32
-# For `bytes.translate`: letters to lower case, and all but letters and digits to spaces.
-_ASCII_WORDS = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256)).lower()
+# For `bytes.translate` on UTF-8: A-Z to lower case, and ASCII's punctuation to spaces.
+_PLAIN = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
 # These are compiled on first use, which an English prompt never comes to.
 _UNSPACED = "\u0e00-\u0eff\u3400-\u9fff\uac00-\ud7a3"  # Thai, Lao, Han, Hangul
 _KANA = "\u3041-\u30ff"
@@ -62,32 +62,23 @@ _CYRILLIC_ENDING = (
 
 def words(text: str) -> list[str]:
     """The words of a text, without case or accents. A run of an unspaced script is one word."""
-    found = []
-    # Line by line, so that one dash or arrow does not put a whole page on the slow path.
-    for part in [text] if text.isascii() else text.replace("’", "").splitlines():
-        if part.isascii():
-            found += part.encode().translate(_ASCII_WORDS, b"'").decode().split()
-        else:
-            bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", part).casefold())
-            found += re.findall(_ANY_WORD, unicodedata.normalize("NFC", bare.replace("'", "")))
-    return found
+    return [word for piece in _pieces(text) for word in _words_of(piece)]
 
 
 def stems(text: str) -> list[str]:
     """The stems of a text's content words, in order."""
-    return [found for word in words(text) for found in stems_of(word)]
+    return [found for piece in _pieces(text) for found in _stems_of_piece(piece)]
 
 
 def count_stems(text: str) -> dict[str, int]:
     """How often each stem occurs. For a long text this is much quicker than counting `stems`."""
     counts: dict[str, int] = {}
-    for word, count in Counter(words(text)).items():
-        for found in stems_of(word):
+    for piece, count in Counter(_pieces(text)).items():
+        for found in _stems_of_piece(piece):
             counts[found] = counts.get(found, 0) + count
     return counts
 
 
-@lru_cache(maxsize=1 << 16)
 def stems_of(word: str) -> tuple[str, ...]:
     """None for a function word, and each two characters of an unspaced run."""
     if is_unspaced(word):
@@ -133,6 +124,25 @@ def stem(word: str) -> str:
     if len(word) > 5 and word.endswith(("iz", "yz")):
         return word[:-1] + "s"
     return word[:-1] + "i" if word[-1] == "y" and len(word) > 3 else word
+
+
+def _pieces(text: str) -> list[bytes]:
+    """A rough cut, made in C. A piece of ASCII is a word; any other needs `_words_of`."""
+    return text.encode(errors="ignore").translate(_PLAIN, b"'").split()
+
+
+def _words_of(piece: bytes) -> list[str]:
+    if piece.isascii():
+        return [piece.decode()]
+    text = unicodedata.normalize("NFKD", piece.decode().replace("’", "")).casefold()
+    if text.isascii():
+        return [each.decode() for each in _pieces(text)]
+    return re.findall(_ANY_WORD, unicodedata.normalize("NFC", re.sub(_ACCENTS, "", text)))
+
+
+@lru_cache(maxsize=1 << 17)
+def _stems_of_piece(piece: bytes) -> tuple[str, ...]:
+    return tuple(found for word in _words_of(piece) for found in stems_of(word))
 
 
 def _without_tense(word: str) -> str:
