@@ -2,12 +2,10 @@ import math
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from skill_router._ranker import lexicon
 from skill_router._ranker.document import split_description
-from skill_router._ranker.tokens import count_stems, stems, words
+from skill_router._ranker.tokens import stems, words
 from skill_router._ranker.vectors import cosine, mean_of_words, unpack
 
 
@@ -53,11 +51,6 @@ def test_every_script_gives_the_same_words_beside_any_other():
     )
 
 
-@given(st.text())
-def test_counting_stems_agrees_with_listing_them(text):
-    assert count_stems(text) == Counter(stems(text))
-
-
 def test_the_mean_of_words_is_what_plain_sums_would_give():
     weights = dict(zip(stems("crop pictures docker sql"), [1, 2, 0.1, 5], strict=True))
     known = [(lexicon.look_up(stem), weight) for stem, weight in weights.items()]
@@ -71,7 +64,7 @@ def test_the_mean_of_words_is_what_plain_sums_would_give():
 
 def test_texts_on_one_subject_are_near_with_no_word_in_common():
     photos, pictures, database, unknown = (
-        mean_of_words(count_stems(text))
+        mean_of_words(Counter(stems(text)))
         for text in ("resize photographs", "shrink pictures", "slow database", "qqq")
     )
     assert cosine(photos, pictures) > 0.4 > cosine(photos, database)

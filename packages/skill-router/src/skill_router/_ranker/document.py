@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from .._models import Skill
 from .lexicon import look_up
-from .tokens import count_stems, stems, stems_of, words
+from .tokens import stems, stems_of, words
 from .vectors import Vector, mean_of_words
 
 BODY_CHARS = 7000  # What comes later in a body is reference, and says little of its purpose.
@@ -60,17 +60,15 @@ class Document(NamedTuple):
         name = list(dict.fromkeys(stems(f"{spoken(skill.name)} {skill.name}")))
         description = stems(f"{purpose} {' '.join(skill.tags)}")
         body = skill.body()[:BODY_CHARS]
-        opening = stems(" ".join([body[:OPENING_CHARS], *headings(body)]))
-        counts = count_stems(body)
-        length = sum(counts.values())
+        opening, text = stems(" ".join([body[:OPENING_CHARS], *headings(body)])), stems(body)
 
-        a_use = 0.8 / (1 + length / USUAL_STEMS)
-        points = {stem: a_use * count for stem, count in counts.items()}
-        for field, worth in (name, 3), (description, 2), (opening, 0.6):
-            for stem in dict.fromkeys(field):
-                points[stem] = points.get(stem, 0) + worth
-        main = sorted(points, key=points.__getitem__, reverse=True)[:MOST_STEMS]
-        keywords = {stem: points[stem] ** 0.5 * rarity(stem) for stem in main[:MOST_KEYWORDS]}
+        # As in BM25, a stem's weight grows ever more slowly with its uses, and is a half at `half`.
+        uses: dict[str, float] = dict(Counter(text))
+        half = 2.5 * (1 + len(text) / USUAL_STEMS)
+        for field, worth in (name, 1.5 * half), (description, half), (opening, 0.3 * half):
+            uses |= {stem: uses.get(stem, 0) + worth for stem in field}
+        main = sorted(uses, key=uses.__getitem__, reverse=True)[:MOST_STEMS]
+        keywords = {stem: math.sqrt(uses[stem]) * rarity(stem) for stem in main[:MOST_KEYWORDS]}
 
         summary = unit_weights(name + description)
         taught = [stems(example) for example in examples]
@@ -84,8 +82,8 @@ class Document(NamedTuple):
             ],
             pairs=pairs(name) | pairs(description),
             stems=" ".join(main),
-            weights=bytes([int(FULL * points[stem] / (points[stem] + 2)) for stem in main]),
-            length=length,
+            weights=bytes([int(FULL * n / (n + half)) for n in map(uses.__getitem__, main)]),
+            length=len(text),
             keywords=[signs for stem in keywords if (signs := look_up(stem).signs)],
             description_vector=_vector(name + name + description),
             body_vector=mean_of_words(keywords),

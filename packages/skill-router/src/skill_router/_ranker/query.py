@@ -11,7 +11,7 @@ from .._models import Request
 from .document import pairs, rarity, unit_weights
 from .index import Postings, WordIndex
 from .lexicon import UNKNOWN, Word, look_up
-from .tokens import count_stems, stems, words
+from .tokens import stems, words
 from .vectors import Vector, mean_of_words
 
 # Of a long request, this many stems from each end: people ask at the start, or at the end.
@@ -121,7 +121,7 @@ def _keywords(paste: str) -> list[str]:
     """The stems that say most about a paste."""
     worth = {
         stem: look_up(stem).salience * rarity(stem) * math.log1p(min(count, 5))
-        for stem, count in count_stems(paste).items()
+        for stem, count in Counter(stems(paste)).items()
         if look_up(stem) is not UNKNOWN
     }
     return heapq.nlargest(PASTE_STEMS, worth, key=worth.__getitem__)

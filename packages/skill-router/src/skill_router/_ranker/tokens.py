@@ -5,8 +5,8 @@ The lexicon is keyed by these stems: after a change here, make it again and fit 
 
 import re
 import unicodedata
-from collections import Counter
 from functools import lru_cache
+from itertools import chain
 
 # They say nothing of a subject. Apostrophes are gone by the time that words are compared.
 FUNCTION_WORDS = frozenset(
@@ -67,16 +67,7 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> list[str]:
     """The stems of a text's content words, in order."""
-    return [found for piece in _pieces(text) for found in _stems_of_piece(piece)]
-
-
-def count_stems(text: str) -> dict[str, int]:
-    """How often each stem occurs. For a long text this is much quicker than counting `stems`."""
-    counts: dict[str, int] = {}
-    for piece, count in Counter(_pieces(text)).items():
-        for found in _stems_of_piece(piece):
-            counts[found] = counts.get(found, 0) + count
-    return counts
+    return list(chain.from_iterable(map(_stems_of_piece, _pieces(text))))
 
 
 def stems_of(word: str) -> tuple[str, ...]:
