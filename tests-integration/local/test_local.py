@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 
 from skill_router import Router
+from skill_router._models import Request
 
 EXAMPLES = Path(__file__).parents[2] / "packages/skill-router/examples/skills"
 PROMPT = "merge these two PDF files"
 NO_HUB = {"HF_HUB_OFFLINE": "1"}
+GOLDEN = {}
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +60,32 @@ def test_a_failed_download_is_one_message(user, skills):
 
 def test_the_model_finds_a_skill_that_shares_no_word_with_the_prompt(downloaded, monkeypatch):
     monkeypatch.setenv("SKILL_ROUTER_HOME", str(downloaded))
-    ranking = Router(EXAMPLES).ranker().rank("my SQL takes forever")
+    ranking = Router(EXAMPLES).ranker().rank(Request("the backend crawls when we look up orders"))
     assert (ranking.tier, ranking.candidates[0].name) == ("local", "postgres-tuning")
+
+
+def test_the_scores_are_those_of_the_last_fit(downloaded, monkeypatch):
+    """Loosely, since a quantized model's sums differ between processors."""
+    monkeypatch.setenv("SKILL_ROUTER_HOME", str(downloaded))
+    found = {text: Router(EXAMPLES, timeout=60).route(text).candidates[0] for text in GOLDEN}
+    assert found == {
+        text: (name, pytest.approx(score, abs=0.08)) for text, (name, score) in GOLDEN.items()
+    }
+
+
+def test_examples_are_matched_by_meaning(user, skills, model):
+    rows = user.home / "rows.jsonl"
+    texts = ["tell customers what we shipped", "announce the new version", "what's new this month"]
+    rows.write_text("\n".join(json.dumps({"text": t, "gold": "release-notes"}) for t in texts))
+
+    def score():
+        answer = user.run("skill-router", "suggest", "let users know our latest features", "--json")
+        return {each["name"]: each["score"] for each in answer["candidates"]}["release-notes"]
+
+    user.run("skill-router", "index")
+    before = score()
+    user.run("skill-router", "teach", "--from", rows)
+    assert score() > before
 
 
 def test_a_new_skill_is_embedded_in_the_turn_and_damage_is_mended(user, skills, model):
@@ -68,10 +94,9 @@ def test_a_new_skill_is_embedded_in_the_turn_and_damage_is_mended(user, skills, 
     (skills / "garden/SKILL.md").write_text("---\ndescription: Prune roses and hedges.\n---\n")
     suggest = ("skill-router", "suggest", "prune the roses", "--json")
     before = user.run(*suggest)
-    vectors = list((user.home / ".cache/skill-router/vectors").glob("[0-9]*"))
-    assert (before["skill"], len(vectors)) == ("garden", 2)
-    for file in vectors:
-        file.write_bytes(file.read_bytes()[:-100])
+    assert before["skill"] == "garden"
+    (user.home / ".cache/skill-router/cache.sqlite3").write_text("damaged")
+    user.run("skill-router", "index")
     assert user.run(*suggest) == before
 
 

@@ -11,7 +11,7 @@ from skill_router._ranker.model import word_scale
 from skill_router._ranker.tokens import FUNCTION_WORDS, stem
 
 VOTERS, UNITS = 3, 12  # Several small nets, fitted apart and averaged, vary less than one.
-COMMON_WORDS = 400
+COMMON_WORDS = 800
 EPOCHS, BATCH, RATE = 8, 256, 0.01
 PENALTY, PRIOR_PENALTY = 2e-3, 5e-4
 KIND_SCALE = 1.5  # lightens the penalty on those weights
@@ -139,9 +139,9 @@ def common_words(cases):
     """Only everyday English, so that no product's name gets a weight."""
     prompts = {case.row.text: case.words for case in cases}.values()
     counts = Counter(word for words in prompts for word in sorted(words))
-    plain = [
-        word
-        for word, _ in counts.most_common()
-        if (bare := word.lstrip("^")) in FUNCTION_WORDS or look_up(stem(bare)).in_english > 0.5
-    ]
+    plain = [words for words, _ in counts.most_common() if all(map(_is_plain, words.split()))]
     return sorted(plain[:COMMON_WORDS])
+
+
+def _is_plain(word):
+    return word == "^" or word in FUNCTION_WORDS or look_up(stem(word)).in_english > 0.5

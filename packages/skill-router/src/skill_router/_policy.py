@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
 from ._settings import Settings
 
-LEAST_SHARE = 0.1  # of the `confidence` setting: the score that earns a place in a short list
+LEAST_SHARE = 0.1  # of the best score, or of `confidence` if that is more, for a place in a list
 
 _YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
 
@@ -43,7 +43,8 @@ def short_list(ranked: Sequence[Candidate], *, confidence: float, max_skills: in
 
     A request for two tasks has two skills that are each likely enough, and needs no third.
     """
-    best = [each for each in ranked[:max_skills] if each.score > LEAST_SHARE * confidence]
+    least = LEAST_SHARE * max([confidence, *(each.score for each in ranked[:1])])
+    best = [each for each in ranked[:max_skills] if each.score > least]
     if len(sure := [each.name for each in best if each.score >= confidence]) > 1:
         return sure
     return [each.name for each in best] if sum(each.score for each in best) >= confidence else []

@@ -34,7 +34,7 @@ MOST_TASKS = 4  # A request in more parts than this is a story, and no list of t
 
 _TROUBLE = """broke broken check debug error explain fail failure fix get getting going got happen
     help idea issue keep look mean problem see solve take wrong"""
-_BETWEEN_TASKS = r"(?i)[,;.]?\s+(?:(?:and|then|also|plus|after that|afterwards),?\s+)+|[;.?]\s+|\n+"
+_BETWEEN_TASKS = r"[;.?] |\n| (?:and|then|also|plus) "
 
 
 class Ranking(NamedTuple):

@@ -13,7 +13,7 @@ from .lexicon import look_up
 from .tokens import stems, stems_of, words
 from .vectors import Vector, mean_of_words
 
-BODY_CHARS = 7000  # What comes later in a body is reference, and says little of its purpose.
+BODY_CHARS = 6000  # What comes later in a body is reference, and says little of its purpose.
 OPENING_CHARS = 1000
 USUAL_STEMS = 1000  # in a body
 MOST_STEMS, MOST_KEYWORDS = 250, 50

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import log1p
 from typing import NamedTuple, Protocol
 
-from .document import Document
+from .document import Document, pairs
 from .index import WordIndex
 from .lexicon import UNKNOWN
 from .query import Query
@@ -62,7 +62,7 @@ class Evidence(NamedTuple):
 
     order: list[int]  # places in the roster, the likeliest first
     features: list[Features]  # of the first few: the contenders
-    words: set[str]  # the query's, and its first again after a "^"
+    words: set[str]  # the query's, singly and in pairs; "^" stands before the first
     kind: list[float]  # a vector of what the query is about
     nearest_no_skill: float  # how alike the nearest example is that needs no skill
 
@@ -101,7 +101,7 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     return Evidence(
         order,
         features,
-        {*query.words, *(f"^{word}" for word in query.words[:1])},
+        {*query.words, *pairs(["^", *query.words])},
         embedded.kind() if embedded else unpack(query.vector),
         sums.nearest_example.get(None, 0),
     )

@@ -29,7 +29,7 @@ class Model(NamedTuple):
     hidden: list[list[float]]  # for each unit, a weight for each feature and then a bias
     output: list[float]  # for each unit
     direct: list[float]  # from each feature straight to the log odds, and then a bias
-    words: dict[str, float]  # for common words, such as "thanks", whatever the skill
+    words: dict[str, float]  # for common words and pairs, such as "why is", whatever the skill
     kind: list[float]  # for `Evidence.kind`
     ordinary: dict[str, int]  # how often each stem was seen in prompts that need no skill
     anchors: list[str]  # prompts of many kinds, for the embedding model to compare a query with
