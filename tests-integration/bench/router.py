@@ -21,7 +21,9 @@ import timing
 from rank_bm25 import BM25Okapi
 
 from skill_router import Router
+from skill_router._eval import Outcome, measure
 from skill_router._examples import Row, examples_path, save_examples
+from skill_router._labels import Labelled
 from skill_router._ranker.tokens import stems
 
 TRAINING = Path(__file__).parents[2] / "packages/skill-router/training"
@@ -107,32 +109,27 @@ def by_lockkeeper(subject, program):
     return route
 
 
-def measure(subject, method, route, most=None):
+def report(subject, method, route, most=None):
     """Print a line of the table, and return the hit rate."""
 
-    def outcomes(rows):
+    def measured(rows):
         rows = random.Random(0).sample(rows, min(len(rows), most or len(rows)))
-        return [({r.get("gold"), *r.get("also", ())} - {None}, *route(r["text"])) for r in rows]
+        return measure([Outcome(labelled(row), *route(row["text"])) for row in rows])
 
-    rows = outcomes(subject.rows)
-    covered = [row for row in rows if row[0]]
-    hits = [not right.isdisjoint(names) for right, _, names in covered]
-    needless = [bool(names) for right, _, names in rows if not right]
+    top1, hit, wrong, needless, names = measured(subject.rows)
+    typed = measured(subject.typed).needless
     timing.row(
-        subject.title,
-        method,
-        mean([first in right for right, first, _ in covered]),
-        mean(hits),
-        mean([bool(names) and right.isdisjoint(names) for right, _, names in covered]),
-        f"{sum(needless)} of {len(needless)}" if needless else "",
-        mean([bool(names) for _, _, names in outcomes(subject.typed)]),
-        mean([len(names) for _, _, names in rows if names], digits=2),
+        *(subject.title, method),
+        *(f"{rate.share:.3f}" for rate in (top1, hit, wrong)),
+        f"{needless.rows} of {needless.of}" if needless.of else "",
+        f"{typed.share:.3f}" if typed.of else "",
+        f"{names:.2f}" if names else "",
     )
-    return statistics.mean(hits)
+    return hit.share
 
 
-def mean(values, digits=3):
-    return f"{statistics.mean(values):.{digits}f}" if values else ""
+def labelled(row):
+    return Labelled(0, row["text"], tuple(filter(None, [row.get("gold"), *row.get("also", ())])))
 
 
 def main(roster, model, lockkeeper, outside=None):
@@ -144,12 +141,12 @@ def main(roster, model, lockkeeper, outside=None):
     timing.table("set", "method", "top-1", "hit", "wrong", "needless", "typed", "names")
     for subject in sets:
         for taught, title in (False, "untaught"), (True, "taught"):
-            base = measure(subject, title, by_router(subject, taught=taught))
+            base = report(subject, title, by_router(subject, taught=taught))
             local = by_router(subject, model=model, taught=taught)
-            gains[taught].append(measure(subject, f"{title}, `[local]`", local) - base)
-        measure(subject, "BM25", by_bm25(subject, typed))
-        measure(subject, "lockkeeper", by_lockkeeper(subject, lockkeeper), RIVAL_ROWS)
-    untaught, taught = map(mean, gains.values())
+            gains[taught].append(report(subject, f"{title}, `[local]`", local) - base)
+        report(subject, "BM25", by_bm25(subject, typed))
+        report(subject, "lockkeeper", by_lockkeeper(subject, lockkeeper), RIVAL_ROWS)
+    untaught, taught = (f"{statistics.mean(each):.3f}" for each in gains.values())
     print(f"\n`[local]` adds {untaught} to the mean hit untaught, and {taught} taught.")
 
 

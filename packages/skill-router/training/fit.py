@@ -5,6 +5,7 @@ Usage: python fit.py [--tier base|local] [--save]
 
 import argparse
 import json
+from collections import defaultdict
 from itertools import compress
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import network
 import numpy as np
 from cases import FOLDS, all_cases, anchors, ordinary
 
+from skill_router._eval import Outcome, measure
+from skill_router._labels import Labelled
 from skill_router._models import Candidate
 from skill_router._policy import short_list
 from skill_router._ranker.features import feature_names
@@ -21,6 +24,7 @@ from typesafe_client.kit.cli import print_table
 
 AIM = 0.015  # the share of ordinary work that may get a hint
 DEFAULTS = Settings()
+TEACHING = {"none": "untaught", "all": "taught", "rows": "taught other rows too"}
 
 
 def weigh(case):
@@ -40,12 +44,13 @@ def cross_validate(cases, table, weights):
     return log_odds
 
 
-def hints(cases, log_odds):
-    """For each case, the skill that is ranked first and the names in the hint."""
+def outcomes_of(cases, log_odds):
+    """What the router would do with each case."""
     for case, scores in zip(cases, network.scores(log_odds).tolist(), strict=True):
         ranked = sorted(map(Candidate, case.contenders, scores), key=lambda each: -each.score)
         names = short_list(ranked, confidence=DEFAULTS.confidence, max_skills=DEFAULTS.max_skills)
-        yield ranked[0].name if ranked else None, names
+        row = Labelled(0, case.row.text, tuple(case.right))
+        yield Outcome(row, ranked[0].name if ranked else None, tuple(names))
 
 
 def shift_to_aim(cases, log_odds, taught):
@@ -55,7 +60,7 @@ def shift_to_aim(cases, log_odds, taught):
     low, high = -4, 4
     while high - low > 0.01:
         shift = (low + high) / 2
-        share = np.mean([bool(names) for _, names in hints(cases, log_odds + shift)])
+        share = measure(list(outcomes_of(cases, log_odds + shift))).needless.share
         low, high = (low, shift) if share > AIM else (shift, high)
     return low
 
@@ -69,34 +74,29 @@ def calibrate(cases, table, log_odds, tier):
 
 
 def report(cases, log_odds):
-    """A line for each slice of the cases: the untaught figures, then the taught."""
-    slices = {}
-    for case, (first, names) in zip(cases, hints(cases, log_odds), strict=True):
-        titles = {"whole": [case.roster], "bare": ["no bodies"], "small": ["1-12 skills"]}[
-            case.form
-        ]
-        if case.row.right and not case.right:
-            titles = ["the right skill taken away"]
-        elif case.row.roster is None:
-            titles = [f"ordinary work, {case.form}"]
-        elif case.form == "whole":
-            titles += ["all rosters"] + ["everyday"] * (case.row.file == "everyday")
-        for title in titles:
-            slices.setdefault(title, {}).setdefault(case.taught, []).append((case, first, names))
+    """A line for each slice of the cases, with a cell for each way of teaching."""
+    slices = defaultdict(lambda: defaultdict(list))
+    for case, outcome in zip(cases, outcomes_of(cases, log_odds), strict=True):
+        for title in slices_of(case):
+            slices[title][case.taught].append(outcome)
     for title, outcomes in sorted(slices.items()):
-        yield title, *(figures(outcomes.get(taught, [])) for taught in ("none", "all", "rows"))
+        yield title, *(figures(outcomes[taught]) for taught in TEACHING)
+
+
+def slices_of(case):
+    if case.row.right and not case.right:
+        return ["(the right skill taken away)"]
+    if case.row.roster is None:
+        return [f"(ordinary work, {case.form} rosters)"]
+    if case.form != "whole":
+        return [f"({case.form} rosters)"]
+    return ["(all rosters)", *{case.roster, case.row.file}]
 
 
 def figures(outcomes):
-    covered = [(case.right, first, names) for case, first, names in outcomes if case.right]
-    measures = [
-        [first in right for right, first, _ in covered],
-        [not right.isdisjoint(names) for right, _, names in covered],
-        [bool(names) and right.isdisjoint(names) for right, _, names in covered],
-        [bool(names) for case, _, names in outcomes if not case.right],
-        [len(names) for _, _, names in covered if names],
-    ]
-    return " / ".join(f"{np.mean(each):.2f}" if each else "-" for each in measures)
+    *rates, names = measure(outcomes)
+    shares = [*(rate.share for rate in rates), names]
+    return " / ".join("-" if share is None else f"{share:.2f}" for share in shares)
 
 
 def save(tier, fitted, words):
@@ -118,10 +118,7 @@ def main():
         table, weights = network.Table.of(cases, words), np.array([weigh(case) for case in cases])
         log_odds, shift = calibrate(cases, table, cross_validate(cases, table, weights), tier)
         print("\nEach cell is top-1 / hit / wrong / needless / names.")
-        print_table(
-            [f"{tier}, cross-validated", "untaught", "taught", "taught other rows too"],
-            report(cases, log_odds),
-        )
+        print_table([f"{tier}, cross-validated", *TEACHING.values()], report(cases, log_odds))
         if arguments.save:
             fitted = network.fit(table, weights)
             save(tier, fitted._replace(direct=fitted.direct + shift), words)

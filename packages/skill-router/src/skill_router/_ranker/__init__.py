@@ -85,10 +85,10 @@ class Ranker:
             deadline: for building what the index lacks.
         """
         with self._lock:
-            try:
-                return self._rank(request, limit, deadline, anew=False)
-            except Evicted:
-                return self._rank(request, limit, deadline, anew=True)
+            for _ in ("words", "embeddings"):  # Each index may turn out to have lost a piece.
+                with suppress(Evicted):
+                    return self._rank(request, limit, deadline)
+            return self._rank(request, limit, deadline)
 
     def build(self, progress: Callable[[str], Progress | None] = lambda tier: None) -> str:
         """Make all that the index lacks, and return the tier.
@@ -99,24 +99,24 @@ class Ranker:
         Raises SettingsError for a broken embedding model.
         """
         with self._lock:
-            self._words.prepare(progress=progress("base"), anew=True)
+            self._words.prepare(progress=progress("base"))
             if (embeddings := self._load_embeddings()) is None:
                 return "base"
-            embeddings.prepare(progress=progress("local"), anew=True)
+            embeddings.prepare(progress=progress("local"))
             return "local"
 
     def is_saved(self) -> bool:
         """False if the cache would not take some of the index."""
         return self._cache.all_saved
 
-    def _rank(self, request: Request, limit: int, deadline: Deadline | None, anew: bool) -> Ranking:
-        if not self._words.prepare(deadline, anew=anew):
+    def _rank(self, request: Request, limit: int, deadline: Deadline | None) -> Ranking:
+        if not self._words.prepare(deadline):
             return Ranking((), "base", finished=False)
         embeddings = None
         with suppress(SettingsError):  # The base tier stands in, and `index` says why.
             embeddings = self._load_embeddings()
         brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
-        finished = embeddings is None or embeddings.prepare(brief, anew=anew)
+        finished = embeddings is None or embeddings.prepare(brief)
         embeddings = embeddings if finished else None
 
         scores = _read_fully(request, lambda part: self._score(part, embeddings, limit))
@@ -139,9 +139,9 @@ class Ranker:
         """None if there is no model. Raises SettingsError for one that can't be run."""
         if self._embeddings is None and (files := find_model(self._model, self._cache.folder)):
             try:
-                from .embeddings import EmbeddingIndex, Encoder
+                from .embeddings import EmbeddingIndex, load_encoder
 
-                encoder = Encoder(files, load_model("local").anchors, self._cache)
+                encoder = load_encoder(files, files.identity(), self._cache.folder)
             except Exception as error:  # onnxruntime's and tokenizers' have no other common base.
                 raise SettingsError(
                     f"the model in {files.tokenizer.parent} can't be run ({error}). Delete it to "

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +14,11 @@ from tokenizers import Tokenizer, Truncation
 from .._cache import Cache
 from .._examples import Examples
 from .._models import Skill
-from .document import BODY_CHARS, headings, spoken, split_description
+from .document import BODY_CHARS, headings, split_description, spoken
 from .download import ModelFiles
 from .features import VIEWS, Features
 from .index import Index, code_version, digest
+from .model import load_model
 
 MOST_TOKENS = 160
 OPENING_CHARS = 700
@@ -69,6 +72,12 @@ class Encoder:
         feed = {each.name: known[each.name] for each in self._session.get_inputs()}
         output = self._session.run(None, feed)[0].astype(np.float32)
         return _unit(output.reshape(-1, output.shape[-1]).mean(0))
+
+
+@lru_cache(maxsize=1)
+def load_encoder(files: ModelFiles, identity: str, cache: Path) -> Encoder:
+    """The encoder for the shipped weights. It outlives a roster, until `identity` changes."""
+    return Encoder(files, load_model("local").anchors, Cache(cache))
 
 
 class EmbeddingIndex(Index):

@@ -30,7 +30,7 @@ Progress = Callable[[int, int], None]  # is told how many skills are done, and o
 
 
 class Evicted(Exception):
-    """The cache has lost some of an index, which has to be built again."""
+    """The cache has lost some of an index, which the next `prepare` builds again."""
 
 
 class OutOfTime(Exception):
@@ -57,18 +57,15 @@ class Index(ABC):
         self._summary: Any = None
         self._lessons: dict[str | None, str] = {}  # stands for each taught skill's examples
 
-    def prepare(
-        self, deadline: Deadline | None = None, progress: Progress | None = None, anew: bool = False
-    ) -> bool:
+    def prepare(self, deadline: Deadline | None = None, progress: Progress | None = None) -> bool:
         """Load the index, or build what it lacks. False if the deadline came first."""
-        if self._summary is None and not anew:
+        if self._summary is None:
             self._summary, self._lessons = self._cache.get(self._key) or (None, {})
-        if self._summary is None or anew:
+        if self._summary is None:
             self._lessons = {name: digest(repr(texts)) for name, texts in self._taught.items()}
             try:
                 self._summary, parts = self._sum_up(self._all_records(deadline, progress))
             except OutOfTime:
-                self._summary = None
                 return False
             keyed = {f"{self._key} {number}": part for number, part in enumerate(parts)}
             self._cache.put_many({self._key: (self._summary, self._lessons)} | keyed)
@@ -92,6 +89,8 @@ class Index(ABC):
     def _fetch(self, keys: list[str]) -> list[Any]:
         found = self._cache.get_many(keys)
         if not all(key in found for key in keys):
+            self._summary = None
+            self._cache.put(self._key, ())  # so that any process will build it again
             raise Evicted
         return [found[key] for key in keys]
 
@@ -189,7 +188,8 @@ class WordIndex(Index):
         # A posting is a number and a weight in one integer: `number << 8 | weight`.
         lists: list[dict[str, array[int]]] = [defaultdict(lambda: array("I")) for _ in range(3)]
         in_skills, in_taught, in_examples = lists
-        signs, described = [], {}
+        signs: list[int] = []
+        described: dict[str, float] = {}
         examples: list[tuple[int | None, dict[str, float]]] = [
             (None, wording(text)) for text in self._taught.get(None, ())
         ]

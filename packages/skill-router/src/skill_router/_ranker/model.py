@@ -72,8 +72,8 @@ def taught_pull(features: Features, evidence: Evidence) -> float:
     own, against = features["nearest_example"], evidence.nearest_no_skill
     if own >= against:
         return TAUGHT_PULL * max(own - ALIKE_FOR, 0) / (1 - ALIKE_FOR)
-    return -TAUGHT_PULL * (max(against - ALIKE_AGAINST, 0) / (1 - ALIKE_AGAINST)) ** 1.5
+    return -TAUGHT_PULL * math.pow(max(against - ALIKE_AGAINST, 0) / (1 - ALIKE_AGAINST), 1.5)
 
 
 def _dot(weights: Iterable[float], inputs: Iterable[float]) -> float:
-    return sum(map(mul, weights, inputs))
+    return float(sum(map(mul, weights, inputs)))

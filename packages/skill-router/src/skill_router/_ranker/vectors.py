@@ -13,7 +13,9 @@ Vector = bytes
 _ZERO = 127.5
 _ORIGIN = (_ZERO,) * DIMENSIONS
 _MOST_VOTES = 0xFFFF
-_UNRELATED = 0.4 * DIMENSIONS  # By chance alone, some word in a list differs in only this many bits.
+_UNRELATED = (
+    0.4 * DIMENSIONS
+)  # By chance alone, some word in a list differs in only this many bits.
 
 
 def unpack(vector: Vector) -> list[float]:
