@@ -22,7 +22,7 @@ from skill_router._ranker.model import FOLDER, VERSION
 from skill_router._settings import Settings
 from typesafe_client.kit.cli import print_table
 
-AIM = 0.015  # the share of ordinary work that may get a hint
+AIM = 0.01  # the share of ordinary work that may get a hint
 DEFAULTS = Settings()
 TEACHING = {"none": "untaught", "all": "taught", "rows": "taught other rows too"}
 

@@ -6,6 +6,8 @@ from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
 from ._settings import Settings
 
 LEAST_SHARE = 0.1  # of the best score, or of `confidence` if that is more, for a place in a list
+CROWD_COST = 2
+CERTAIN = 0.98  # Skills that share this much are near twins, and no crowd.
 
 _YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
 
@@ -39,15 +41,17 @@ def decide(
 
 
 def short_list(ranked: Sequence[Candidate], *, confidence: float, max_skills: int) -> list[str]:
-    """The best skill and its real rivals, if between them they are likely enough to be right.
-
-    A request for two tasks has two skills that are each likely enough, and needs no third.
-    """
-    least = LEAST_SHARE * max([confidence, *(each.score for each in ranked[:1])])
+    """The best skill and its real rivals, if between them they are likely enough to be right."""
+    scores = [each.score for each in ranked[:5]]
+    least = LEAST_SHARE * max([confidence, *scores])
     best = [each for each in ranked[:max_skills] if each.score > least]
+    # A request for two tasks has two skills that are each likely enough, and needs no third.
     if len(sure := [each.name for each in best if each.score >= confidence]) > 1:
         return sure
-    return [each.name for each in best] if sum(each.score for each in best) >= confidence else []
+    # Where a fourth and a fifth skill are close behind, the right one is often none of the five.
+    crowd = 0 if sure or sum(scores) >= CERTAIN else CROWD_COST * sum(scores[3:])
+    is_likely = sum(each.score for each in best) - crowd >= confidence
+    return [each.name for each in best] if is_likely else []
 
 
 def without_repeats(
