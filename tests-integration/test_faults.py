@@ -33,6 +33,7 @@ CLIENT = {
     "library": ["python", "-c", LIBRARY_CALL],
     "judge": ["typesafe", "judge", "Zoë", "--questions", QUESTIONS, "--cache"],
     "batch": ["typesafe", "batch", "rows.txt", "--questions", QUESTIONS, "--out", "out.csv"],
+    "filter": ["typesafe", "filter", "--ask", "Is it?", "rows.txt"],
     "models": ["typesafe", "models"],
     "check": ["typesafe", "check"],
 }
@@ -56,12 +57,12 @@ LOCAL = {
             *(f"typesafe {name}" for name in ("status", "login", "logout", "usage")),
             *(
                 f"skill-router {name}"
-                for name in ("skills", "status", "log", "index", "config fits 50")
+                for name in ("skills", "status", "log", "index", "report", "config fits 50")
             ),
             *(f"skill-router {name} codex" for name in ("install", "uninstall")),
             *(
                 f"cron-gate {name} job"
-                for name in ("show", "log", "report", "failed", "forget", "uninstall")
+                for name in ("show", "log", "report", "done", "failed", "forget", "uninstall")
             ),
             "cron-gate list",
             "cron-gate define other --text Zoë",
@@ -198,7 +199,7 @@ def test_a_fault_of_the_server(run_all, judge, fault):
     judge.fail(fault, times=None)
     done = run_all(ASKING)
     assert json.loads(done["suggest"].stdout)["judge_failure"]
-    for name in ("library", "judge", "batch") if fault in ANSWER_FAULTS else CLIENT:
+    for name in ("library", "judge", "batch", "filter") if fault in ANSWER_FAULTS else CLIENT:
         assert (done[name].returncode, "Error: " in done[name].stderr) == (1, True), name
 
 

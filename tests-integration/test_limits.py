@@ -73,8 +73,9 @@ def test_a_skill_its_aliases_and_its_nesting(capped, user):
         (user.folder / name / "SKILL.md").write_text(text)
     huge(user.folder / "huge/SKILL.md", "---\nname: huge\ndescription: Does things.\n---\n")
     roster = json.loads(capped("skill-router", "skills", "--skills", ".", "--json").stdout)
-    assert [skill["name"] for skill in roster["skills"]] == ["fine"]
-    assert len(roster["left_out"]) == 3
+    # Aliases are never expanded, so they cost nothing.
+    assert [skill["name"] for skill in roster["skills"]] == ["aliases", "fine"]
+    assert len(roster["left_out"]) == 2
 
 
 def test_a_hooks_input(capped):
