@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import nox
@@ -69,10 +68,9 @@ def integration(session):
 
 @nox.session(default=False)
 def demo(session):
-    """Route real prompts and gate a real job, with no key."""
+    """Route real prompts and gate a real job, with no key. Argument: [PICTURE.svg]."""
     install(session, PACKAGES)
-    with tempfile.TemporaryDirectory() as home:
-        session.run("python", "tests-integration/demo.py", home)
+    session.run("python", "tests-integration/demo.py", *whole_paths(session))
 
 
 @nox.session(python=PYTHONS[0], default=False)
