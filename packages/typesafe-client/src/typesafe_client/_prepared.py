@@ -45,9 +45,8 @@ class PreparedQuestions(Generic[Value]):
         self._start_call = start_call
         self._cache = cache
         self._ledger = ledger
-        self._extras = (
-            extras if any(extras) else []
-        )  # Headers and fields, which may sway an answer.
+        # Extra headers and fields may sway an answer, so they are part of the cache's key.
+        self._extras = extras if any(extras) else []
         self._images: dict[str, dict[str, Image]] = {name: {} for name in self.questions}
         self._wire = {
             name: to_json(question.to_wire(), f"question {name!r}", self._images[name])
