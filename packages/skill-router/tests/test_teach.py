@@ -164,6 +164,12 @@ def test_a_skill_that_the_reply_left_out_is_asked_about_once_more(cli, chat):
     assert "Taught 5 skills" in cli("teach", "--with", "chat")
 
 
+def test_a_skill_that_the_model_refuses_holds_up_no_other(cli, chat):
+    chat.reply = lambda prompt: "No." if "pdf-tools" in prompt else good_reply(prompt)
+    assert "1 of 5 skills got no examples" in cli("teach", "--with", "chat", status=1)
+    assert len(taught()) == 12
+
+
 def test_a_model_that_writes_nothing_usable_is_given_up_on(cli, chat):
     chat.reply = lambda prompt: "I'd rather not."
     assert "I'd rather not." in cli("teach", "--with", "chat", status=1)
@@ -235,12 +241,12 @@ print(json.dumps({{name: [n + " " + name for n in "xyz"] for name in names}}))
     assert not os.path.exists((home / "cwd").read_text())
 
 
-def test_an_agent_that_fails_is_run_once_and_quoted(cli, fake_claude, home, skills, add_skill):
+def test_an_agent_that_fails_is_given_up_on_and_quoted(cli, fake_claude, home, skills, add_skill):
     for number in range(30):
         add_skill(skills / f"skill-{number}")
     fake_claude(f"open({str(home / 'runs')!r}, 'a').write('x'); sys.exit('Please run /login')")
     assert "status 1: Please run /login" in cli("teach", "--with", "claude", status=1)
-    assert (home / "runs").read_text() == "x"
+    assert (home / "runs").read_text() == "xxx"
 
 
 def test_an_agent_that_hangs_is_stopped(cli, fake_claude, monkeypatch):

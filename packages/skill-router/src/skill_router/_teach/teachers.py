@@ -113,7 +113,8 @@ class _Codex(_Agent):
     def _set_up(self, agent: Headless) -> list[str]:
         off = [word for switch in self._SWITCHES for word in ("-c", f"{switch}=false")]
         try:
-            servers = [server["name"] for server in json.loads(agent.run([*off, *_LIST_SERVERS]))]
+            listed = agent.run([*off, "mcp", "list", "--json"])
+            servers = [server["name"] for server in json.loads(listed)]
             models = json.loads(agent.run(["debug", "models"]))["models"]
             catalog = json.dumps({"models": [model | _NO_TOOLS for model in models]})
         except (AgentError, ValueError, LookupError, TypeError) as error:
@@ -132,7 +133,6 @@ class _Codex(_Agent):
         ]
 
 
-_LIST_SERVERS = ("mcp", "list", "--json")
 _NO_TOOLS: dict[str, object] = {  # in a model's entry of Codex's catalog
     "tool_mode": None,
     "apply_patch_tool_type": None,

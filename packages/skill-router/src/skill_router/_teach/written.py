@@ -2,7 +2,7 @@
 
 import hashlib
 import multiprocessing
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from multiprocessing.pool import IMapIterator, ThreadPool
@@ -49,7 +49,6 @@ class Plan(NamedTuple):
 class _Answer(NamedTuple):
     examples: dict[str, list[str]]
     trouble: str | None = None  # why a skill that was asked about has none
-    has_failed: bool = False  # whether there was no reply at all
 
 
 def plan_for(skills: Sequence[Skill], teacher: Teacher) -> Plan:
@@ -77,15 +76,20 @@ def carry_out(
     with teacher.session() as ask, ThreadPool(teacher.at_once) as pool:
         answer = partial(_answer, ask)
 
+        def ask_about(batches: Iterable[Sequence[Excerpt]]) -> Iterator[list[_Answer]]:
+            waiting = iter(batches)
+            for batch in waiting:  # One at a time until one works: the user may not be signed in.
+                yield [first := answer(batch)]
+                if first.examples:
+                    break
+            yield from _as_they_come(pool.imap_unordered(answer, waiting))
+
         def arrivals() -> Iterator[list[_Answer]]:
-            # The first goes alone, so that a teacher who is not signed in is asked only once.
-            yield [first := answer(plan.batches[0])]
-            if first.has_failed:
-                return
-            yield from _as_they_come(pool.imap_unordered(answer, plan.batches[1:]))
-            # A model that lost its way in a long request often manages a shorter one.
-            shorter = _batched(list(left.values()), max(1, teacher.batch_size // 3))
-            yield from _as_they_come(pool.imap_unordered(answer, shorter))
+            yield from ask_about(plan.batches)
+            # A shorter request helps a model that lost its way, and parts a skill that it refuses
+            # from the others.
+            size = max(1, min(teacher.batch_size, len(left)) // 3)
+            yield from ask_about(_batched(list(left.values()), size))
 
         for answers in arrivals():
             examples: dict[str, list[str]] = {}
@@ -116,7 +120,7 @@ def _answer(ask: Ask, batch: Sequence[Excerpt]) -> _Answer:
     try:
         reply = ask(prompt_for(batch))
     except TypeSafeError as error:
-        return _Answer({}, str(error), has_failed=True)
+        return _Answer({}, str(error))
     examples = read_reply(reply, batch)
     if missing := [each.name for each in batch if each.name not in examples]:
         quoted = "" if examples else f' (it began "{one_line(reply[:200])}")'
