@@ -41,7 +41,7 @@ def skills(user):
 @pytest.fixture
 def model(downloaded, user):
     """A copy in a folder of the user's own, which the settings name."""
-    (source,) = (downloaded / "models").iterdir()
+    (source,) = (downloaded / "models").glob("*--*")
     folder = shutil.copytree(source, user.home / "my-model")
     user.run("skill-router", "config", "embedding_model", folder)
     return folder
@@ -100,7 +100,10 @@ def test_a_new_skill_is_embedded_in_the_turn_and_damage_is_mended(user, skills, 
     suggest = ("skill-router", "suggest", "prune the roses", "--json")
     before = user.run(*suggest)
     assert before["skill"] == "garden"
-    (user.home / ".cache/skill-router/cache.sqlite3").write_text("damaged")
+    cache = user.home / ".cache/skill-router"
+    (optimised,) = cache.glob("models/optimised-*")
+    for file in (cache / "cache.sqlite3", optimised):
+        file.write_text("damaged")
     user.run("skill-router", "index")
     assert user.run(*suggest) == before
 

@@ -5,11 +5,13 @@ Collecting takes a tenth of the hook's time, and the process ends before it coul
 """
 
 import gc
+import os
 
 
 def main() -> None:
     """Answer one turn, and exit."""
     gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or `[local]`'s numpy starts one a core
     from skill_router import _hook
 
     _hook.main()

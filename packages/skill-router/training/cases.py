@@ -67,7 +67,7 @@ class Memory(Cache):
     """A cache that keeps values as they are, since fitting reads each one thousands of times."""
 
     def __init__(self):
-        self.values = {}
+        self.folder, self.values = sources.DOWNLOADS, {}
 
     def get_many(self, keys):
         return {key: self.values[key] for key in keys if key in self.values}

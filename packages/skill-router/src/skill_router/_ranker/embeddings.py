@@ -1,9 +1,12 @@
 """How near a query is to each skill in meaning, by an embedding model. Needs `[local]`."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,17 +39,11 @@ class Encoder:
     Args:
         files: the model's.
         anchors: the ordinary prompts.
-        cache: where their vectors are kept.
+        cache: where their vectors are kept, and an optimised copy of the model.
     """
 
     def __init__(self, files: ModelFiles, anchors: Sequence[str], cache: Cache) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # A pool takes longer to start than one prompt to embed.
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            files.network, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = _open_session(files, cache.folder / "models")
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -132,6 +129,34 @@ class EmbeddedQuery(NamedTuple):
 
     def _cosine(self, saved: bytes) -> float:
         return float(np.frombuffer(saved, np.float16) @ self.vector)
+
+
+def _open_session(files: ModelFiles, folder: Path) -> onnxruntime.InferenceSession:
+    """Optimising the network takes longer than all the rest, so a copy is kept in `folder`."""
+    onnxruntime.disable_telemetry_events()
+    copy = folder / f"optimised-{digest(files.identity() + onnxruntime.__version__)}.onnx"
+    with suppress(Exception):  # There is none yet, or it is damaged.
+        return _session(copy, optimise=False)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as scratch:
+            session = _session(files.network, optimise=True, save_as=f"{scratch}/new.onnx")
+            for old in folder.glob("optimised-*.onnx"):
+                old.unlink()
+            os.replace(f"{scratch}/new.onnx", copy)
+            return session
+    return _session(files.network, optimise=True)
+
+
+def _session(network: Path, *, optimise: bool, save_as: str = "") -> onnxruntime.InferenceSession:
+    levels, options = onnxruntime.GraphOptimizationLevel, onnxruntime.SessionOptions()
+    level = levels.ORT_ENABLE_EXTENDED if optimise else levels.ORT_DISABLE_ALL
+    options.graph_optimization_level, options.optimized_model_filepath = level, save_as
+    # A pool of threads, or packed weights, take longer to make than one prompt to embed.
+    options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
 
 
 def _samples(markdown: str) -> list[list[str]]:
