@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
 SURE = 0.5  # a score that stands by itself, at the default `confidence`
+HOPELESS = 0.05  # Scores that come to less are not worth a look at each task.
 PASTE_GAIN = 2  # the most that a paste multiplies a score by, where the words have a subject
 MOST_TASKS = 4  # A request in more parts than this is a story, and no list of tasks.
 
@@ -162,8 +163,10 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
 
     # The skills for two tasks are no rivals: each keeps the score that it has for its own.
     tasks = [task for task in re.split(_BETWEEN_TASKS, request.words) if len(stems(task)) > 1]
+    if not 2 <= len(tasks) <= MOST_TASKS or sum(scores.values()) < HOPELESS:
+        return scores
     sure: dict[int, float] = {}
-    for task in tasks if 2 <= len(tasks) <= MOST_TASKS else ():
+    for task in tasks:
         types = tuple(end for end in request.file_types if f".{end}" in task.lower())
         sure |= {k: v for k, v in score(Request(task, file_types=types)).items() if v >= SURE}
     if len(sure) > 1:
