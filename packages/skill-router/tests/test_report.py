@@ -173,6 +173,12 @@ def test_near_twins_are_found_among_many_skills_that_share_their_wording():
     assert [names for _, *names in pairs] == [["s7", "again"]]
 
 
+def test_what_two_skills_rule_out_does_not_make_them_near_twins():
+    slides = skill("slides", "Creates slide decks. Do not use for Word documents or spreadsheets.")
+    word = skill("word", "Creates Word documents. Do not use for slide decks or spreadsheets.")
+    assert near_twins([slides, word]) == []
+
+
 def test_a_large_transcript_is_never_held_whole(transcript, report):
     transcript(*[prompt("go on " * 5000), result("output " * 5000)] * 200)
     report()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from heapq import nlargest
 
 from .._models import Skill
+from .._ranker.document import split_description
 from .._ranker.tokens import stems
 
 NEAR = 0.45  # the least cosine of two descriptions
@@ -19,7 +20,9 @@ _COMPARED = 5
 
 def near_twins(skills: Sequence[Skill]) -> list[tuple[float, str, str]]:
     """The TF-IDF cosine and the two names of each close pair of `skills`, the closest first."""
-    vectors = _vectors([set(stems(skill.description)) for skill in skills])
+    # "Do not use for slides" tells two skills apart, though it names the other's subject.
+    purposes = (split_description(skill.description)[0] for skill in skills)
+    vectors = _vectors([set(stems(purpose)) for purpose in purposes])
     holders: dict[str, list[int]] = defaultdict(list)
     pairs = []
     for place, vector in enumerate(vectors):
