@@ -139,6 +139,16 @@ def test_results_of_other_questions_input_or_models_are_never_mixed_in(batch):
     assert len(written()) == 4
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_state_in_common_does_not_make_two_inputs_related(batch, order):
+    first, second = [["thanks", "refund me"], ["thanks", *"abcdefgh"]][::order]
+    Path("in.txt").write_text("\n".join(first))
+    batch()
+    Path("in.txt").write_text("\n".join(second))
+    assert "other input" in batch().stderr
+    assert len(written()) == len(first)
+
+
 def test_a_file_that_is_not_this_batchs_output_is_not_overwritten(batch):
     write_lines(3)
     Path("out.jsonl").write_text("precious")

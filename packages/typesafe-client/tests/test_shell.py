@@ -112,3 +112,9 @@ def test_filter_answers_and_stops_while_its_input_is_still_open(spam):
         process.stdin.write(b"win 2\n")
         assert process.wait(30) == 1
         assert process.stderr.read().count(b"\n") == 1
+
+
+@pytest.mark.parametrize("command", ["judge", "filter", "batch", "eval"])
+def test_a_second_question_is_not_dropped_in_silence(typesafe, command):
+    result = typesafe(command, "-", "--ask", "Spam?", "--ask", "Urgent?")
+    assert (result.exit_code, "give it once" in result.stderr) == (2, True)

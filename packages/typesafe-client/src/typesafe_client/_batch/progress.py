@@ -73,8 +73,7 @@ class Progress:
             count = sum(1 for _ in source.all_keys())
             add = "INSERT OR IGNORE INTO states (key) VALUES (?)"
             known = count - db.executemany(add, source.all_keys()).rowcount
-            # Rows may have been added or removed, but the smaller input is half in the other.
-            if 2 * known < min(count, int(saved.get("states", 0))) or (saved and not known):
+            if saved and not _are_related(int(saved["states"]), count, shared=known):
                 raise self._refusal(f"other input ({known:,} of {count:,} states are known)")
             parts = {**job, "states": str(count)}
             db.executemany("INSERT OR REPLACE INTO job VALUES (?, ?)", parts.items())
@@ -146,6 +145,11 @@ class Progress:
         if "locked" in str(error):
             return OSError(f"{self._path}: another batch is using it")
         return OSError(f"{self._path}: {error}; if it is damaged, delete it and pass --restart")
+
+
+def _are_related(before: int, now: int, *, shared: int) -> bool:
+    """Whether one input may be the other, edited. Unrelated ones can share a "thanks" or two."""
+    return shared > 0 and (shared >= max(before, now) / 2 or shared >= min(before, now) * 3 / 4)
 
 
 def _old_hashes(cells: Mapping[str, Any]) -> Iterator[bytes]:

@@ -18,7 +18,7 @@ from ..kit.tables import stream_lines
 from ..kit.tables.options import encoding_option
 from . import running
 from .options import cache_option, endpoint_options
-from .questions import ASKED, PROBABILITY
+from .questions import ASKED, PROBABILITY, single_option
 
 _REMEMBERED = 10_000  # distinct lines
 _warn = partial(click.echo, err=True)
@@ -43,7 +43,7 @@ class _Text:
     "filter", epilog=example('tail -f app.log | typesafe filter --ask "Did a payment fail?"')
 )
 @running.file_argument
-@click.option("--ask", required=True, metavar="TEXT", help="A yes/no question about each line.")
+@single_option("--ask", required=True, metavar="TEXT", help="A yes/no question about each line.")
 @click.option(
     "--above",
     type=PROBABILITY,

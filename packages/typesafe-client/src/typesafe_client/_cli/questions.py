@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any
 
 import click
@@ -22,8 +23,17 @@ class _Probability(click.FloatRange):
 
 PROBABILITY = _Probability(0, 1)
 
-ask_option = click.option("--ask", metavar="TEXT", help="One yes/no question.")
-questions_option = click.option(
+
+def _once(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """click would keep the last, and drop the other questions in silence."""
+    if len(values) > 1:
+        raise click.BadParameter("give it once; for several questions, use one --questions FILE")
+    return values[0] if values else None
+
+
+single_option = partial(click.option, multiple=True, callback=_once)
+ask_option = single_option("--ask", metavar="TEXT", help="One yes/no question.")
+questions_option = single_option(
     "--questions", "-q", metavar="FILE", help="A JSON file of questions, or its text."
 )
 

@@ -45,6 +45,14 @@ def _in_diff(text: str) -> Iterator[Span]:
 
 
 def _in_kubernetes_secrets(text: str) -> Iterator[Span]:
+    if re.search(r'"kind": ?"Secret"', text):
+        string = r'"((?:[^"\\]|\\.)*+)"'
+        entry = re.compile(rf"\s*+{string}: ?{string},?")
+        for data in re.finditer(r'"(?:stringD|d)ata": ?\{', text):
+            end = data.end()
+            while match := entry.match(text, end):
+                yield match.span(2)
+                end = match.end()
     for document in re.finditer(r"(?m)(?:^(?!---).*\n?)+", text):
         if not re.search(r"kind: [\"']?Secret\b", document[0]):
             continue

@@ -44,7 +44,7 @@ _LINKS = {
     # <password>x</password>
     "element": r"""["']?>(?:<!\[CDATA\[)?(?=[^<\n]{1,400}(?:</|\]\]>))""",
     # password = x    password: str = x    "password" => x    password: x, maybe on the next line
-    "assignment": rf"{_CLOSE}(?:(?:{_TYPE}){_GAP}=(?!=)|:[=-]|=>|[?!=]?==?|<-|:(?!:)|：)\**{_GAP}"
+    "assignment": rf"{_CLOSE}(?:(?:{_TYPE}){_GAP}=(?!=)|:[=-]|=>|[?!=]?==?|<-|:(?!:)|：|%3[Dd])\**{_GAP}"
     rf"""(?:(?:[>|(\\]-?)?{_BREAK}(?=["'](?!["'])|[^\s:="']++\r?(?:\n|$)))?""",
     # setPassword("x")    PASSWORD 'x'    env.PASSWORD || "x"
     "operand": rf"""(?:\((?:{_BREAK})?|{_CLOSE}\)?{_GAP}(?:\|\||\?\?|or) | {_GAP})(?=b?["'`])""",
