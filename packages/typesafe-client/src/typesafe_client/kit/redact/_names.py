@@ -36,6 +36,7 @@ _GAP = r"[ \t]{0,40}+"
 _BREAK = r"[ \t]{0,8}+\r?\n[+-]?[ \t]{0,40}+"
 _CLOSE = rf"""\\?["'`*]{{0,2}}+\]?{_GAP}"""
 _TYPE = r":[ \t]?[&\w][\w\[\]<>|.?&' ]{0,60}?|\[\d*\]|(?:As )?[Ss]tring|FOR \S{1,80}"
+_OPERATOR = r":[=-]|=>|[?!=]?==?|<-|:(?!:)|：|%3[Dd]"
 _LINKS = {
     # name: PASSWORD, value: x    <key>Password</key><string>x    variable "password" { default = x
     "pair": rf"{_CLOSE}(?:,|</\w+>|\{{)?(?:{_BREAK}(?:type|description|sensitive)\b.{{0,200}}+)*"
@@ -44,7 +45,7 @@ _LINKS = {
     # <password>x</password>
     "element": r"""["']?>(?:<!\[CDATA\[)?(?=[^<\n]{1,400}(?:</|\]\]>))""",
     # password = x    password: str = x    "password" => x    password: x, maybe on the next line
-    "assignment": rf"{_CLOSE}(?:(?:{_TYPE}){_GAP}=(?!=)|:[=-]|=>|[?!=]?==?|<-|:(?!:)|：|%3[Dd])\**{_GAP}"
+    "assignment": rf"{_CLOSE}(?:(?:{_TYPE}){_GAP}=(?!=)|{_OPERATOR})\**{_GAP}"
     rf"""(?:(?:[>|(\\]-?)?{_BREAK}(?=["'](?!["'])|[^\s:="']++\r?(?:\n|$)))?""",
     # setPassword("x")    PASSWORD 'x'    env.PASSWORD || "x"
     "operand": rf"""(?:\((?:{_BREAK})?|{_CLOSE}\)?{_GAP}(?:\|\||\?\?|or) | {_GAP})(?=b?["'`])""",
