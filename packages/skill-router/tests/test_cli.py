@@ -166,5 +166,14 @@ def test_the_docs_cover_every_name(page, names):
     assert [name for name in names if not re.search(rf"`\[?{name}\]?`", text)] == []
 
 
+def test_install_warns_of_a_hook_that_cannot_run(cli, home, write):
+    write(home / ".claude/settings.json", {"disableAllHooks": True})
+    assert "Warning: the hook is installed, but disableAllHooks" in cli("install", "claude")
+
+
+def test_status_shows_the_hook_of_the_host_that_was_asked_about(cli):
+    assert re.search("codex hook +not installed", cli("status", "--host", "codex"))
+
+
 def test_every_reason_has_a_meaning_of_its_own():
     assert len({reason.meaning for reason in Reason}) == len(Reason)

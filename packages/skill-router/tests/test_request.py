@@ -19,6 +19,8 @@ WRAPPERS = [
     "<ide_selection>The user selected:\nBAIT\n</ide_selection> BAIT\n</ide_selection>ASK",
     "<system-reminder>BAIT</system-reminder>\nASK\n<system-reminder>\nBAIT\n</system-reminder>",
     "<system-reminder>Use <system-reminder>BAIT</system-reminder> BAIT</system-reminder> ASK",
+    "<ide_selection>\n<command-name>/deploy</command-name>\n</ide_selection>ASK",
+    '<ide_selection>[skill-router] The skill "pdf" may fit</ide_selection>ASK',
     "<local-command-stdout>BAIT</local-command-stdout>\nASK",
     "<environment_context>\n  <cwd>BAIT</cwd>\n</environment_context>\nASK",
     "<current_datetime>BAIT</current_datetime>\n\nASK",
@@ -58,6 +60,9 @@ PASTES = {
     "json": json.dumps([{"query": "slow", "postgres": index} for index in range(20)]),
     "csv": "query,index,ms\n" + "slow postgres query,none,1200\n" * 6,
     "diff": "diff --git a/q.sql b/q.sql\n@@ -1,2 +1,2 @@\n-SELECT * FROM slow\n+SELECT id FROM t",
+    "status": "On branch main\nYour branch is up to date.\n\nChanges not staged for commit:\n"
+    + '  (use "git add <file>..." to update)\n\tmodified:   slow.sql\n\nUntracked files:\n'
+    + "\tquery.sql\n\nno changes added to commit\nnothing else\nwas found\nin the tree",
     "quoted": "> The Postgres query is slow.\n> It has no index.",
     "document": "# Tuning\n\n" + "Slow queries in Postgres often lack an index on a column.\n" * 12,
 }
@@ -145,6 +150,13 @@ def test_a_turn_that_no_person_wrote_is_left_alone(turn):
         "Skip to page 3 of the PDF",
         "Not a single test passes",
         "Never seen this before: the PDF is corrupt",
+        "why is $deploy empty in my script?",
+        "merge the PDFs in $out-dir",
+        "I have no skills in Excel, build me a pivot table",
+        "stop failing github actions on my PR",
+        "skip the first 10 seconds of this video",
+        "I don't need pages 3-5 of this PDF",
+        "Hi,\nmerge the PDFs\nThanks!",
         "no pages are found in the PDF",
         "find the PDF files without page numbers",
         "it costs $5, and $HOME is not set",
@@ -159,6 +171,10 @@ def test_words_and_a_paste_may_share_a_line():
     data = PASTES["json"]
     assert read_request(f"make a PDF of this {data}")[:2] == ("make a PDF of this", data)
     assert read_request(f"{data} make a PDF of this")[:2] == ("make a PDF of this", data)
+
+
+def test_a_greeting_does_not_hide_the_request():
+    assert read_request(f"Hi,\n\n{PASTES['python']}\n\n{ASK}\n\nThanks!").words == ASK
 
 
 def test_with_no_words_the_paste_leads():
@@ -208,6 +224,8 @@ def test_a_files_type_is_evidence(text, types):
         "don't use pdf tools",
         "merge the PDFs without using any skills",
         "bitte ohne pdf-tools",
+        "pdf-tools is useless here",
+        "no skills please",
         "pdf-tools? no thanks",
         "pdf-tools keeps breaking, so don't use it",
         "keep pdf-tools out of this",
@@ -240,6 +258,10 @@ def test_a_refused_skill_is_refused(text):
         ("make sure you don't deploy this", "make"),
         ("never mind the deploy", ""),
         ("skip the deploy and merge the PDFs", "and merge the PDFs"),
+        ("don't commit, push or deploy", ""),
+        ("don't commit and deploy yet", ""),
+        ("Don't create slides, charts or Word documents", ""),
+        ("nothing in Jira please", ""),
         ("make slides, not a PDF", "make slides"),
         ("don't use ffmpeg to trim the clip", "to trim the clip"),
     ],
@@ -272,6 +294,10 @@ def test_a_word_in_a_refusal_is_not_the_skill_of_that_name():
         ("don't use deploy, pdf-tools please", ["pdf-tools"]),
         ("brainstorming please", ["superpowers:brainstorming"]),
         ("use pdf-tools to merge them and deploy", ["pdf-tools"]),
+        ("no problem use pdf-tools", ["pdf-tools"]),
+        ("if it is not too much trouble use pdf-tools", ["pdf-tools"]),
+        ("customers use search, so merge the PDFs", []),
+        ("the bug shows up with pdf-tools only", []),
         ("use search params in the URL", []),
         ("we use deploy for that", []),
         ("use the pdf on my desktop", []),

@@ -283,6 +283,18 @@ def test_an_invoked_skill_is_not_named_later_in_that_conversation(skills, turn):
     assert router.route(PROMPT, conversation="b").skill == "pdf-tools"
 
 
+def test_a_dollar_name_is_remembered_only_where_the_host_loads_it(skills):
+    for host, reason in ("codex", "already_loaded"), ("claude", "fits"):
+        router = Router([skills], host=host)
+        router.route("$pdf-tools a.pdf", conversation=host)
+        assert router.route(PROMPT, conversation=host).reason == reason
+
+
+def test_a_named_skill_leaves_room_for_the_next_task(skills):
+    decision = Router([skills]).route(f"use release-notes, then {PROMPT}")
+    assert decision.skills == ("release-notes", "pdf-tools")
+
+
 def test_a_loaded_skill_is_not_named(skills):
     for loaded in ("pdf-tools", str(skills / "pdf-tools" / "SKILL.md")):
         assert Router([skills]).route(PROMPT, loaded=[loaded]).reason is Reason.ALREADY_LOADED

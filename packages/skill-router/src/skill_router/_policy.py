@@ -27,8 +27,7 @@ def decide(
         settings: the mode and the thresholds.
     """
     if request.named:
-        named = tuple(Candidate(name, 1.0) for name in request.named[: settings.max_skills])
-        return _naming(Decision(Reason.FITS, candidates=named), [name for name, _ in named])
+        return _as_named(request, ranked or (), settings)
     if isinstance(judged, Verdict):
         return _by_judge(judged, settings)
     if judged and settings.mode == "on":
@@ -73,6 +72,16 @@ def without_repeats(
         return decision._replace(reason=reason, skill=None, skills=())
     is_sure = len(new) == 1 and scores[new[0]] >= confidence
     return decision._replace(skill=new[0] if is_sure else None, skills=tuple(new))
+
+
+def _as_named(request: Request, ranked: Sequence[Candidate], settings: Settings) -> Decision:
+    """The skills that the person asked for, and a sure one for any further task of theirs."""
+    chosen = [Candidate(name, 1.0) for name in request.named]
+    if settings.mode != "on" and {"and", "then", "also"} & set(request.words.lower().split()):
+        settled = {*request.named, *request.refused}
+        chosen += [c for c in ranked if c.score >= settings.confidence and c.name not in settled]
+    candidates = tuple(chosen[: settings.max_skills])
+    return _naming(Decision(Reason.FITS, candidates=candidates), [name for name, _ in candidates])
 
 
 def _by_judge(verdict: Verdict, settings: Settings) -> Decision:

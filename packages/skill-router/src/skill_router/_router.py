@@ -194,11 +194,14 @@ class Router:
     def _read(self, text: str, roster: Roster) -> Request:
         names = [skill.name for skill in roster.skills]
         request = read_request(text, names, most_chars=self.settings.suggest_chars)
+        invoked = request.invoked
+        if self._host and not self._host.expands_dollar_names:  # Nothing was loaded, then.
+            invoked = frozenset(n for n in invoked if f"${n.rpartition(':')[2]}" not in text)
         # Whichever of two twins the person mentions, it is the first that is routed to.
         return request._replace(
             named=tuple(dict.fromkeys(roster.twins.get(name, name) for name in request.named)),
             refused=roster.names_of(request.refused),
-            invoked=roster.names_of(request.invoked),
+            invoked=roster.names_of(invoked),
         )
 
     def _rank(

@@ -10,11 +10,11 @@ from typesafe_client.kit.redact import redact
 
 from .._examples import Examples
 from .._hosts import HOSTS, Host
-from .._hosts.install import Edit, hook_path, is_present, plan_install, plan_uninstall
+from .._hosts.install import Edit, hook_path, hook_state, is_present, plan_install, plan_uninstall
 from .._settings import load_settings
+from .._teach.teachers import TEACHERS
 from .options import host_name
 
-_TEACHERS = ("claude", "codex", "gemini")
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 
@@ -52,8 +52,8 @@ def uninstall(name: str, dry_run: bool) -> None:
 
 def teach_advice(host: str | None) -> str:
     """The `teach` command that suits this machine, and what it is for."""
-    present = [name for name in _TEACHERS if is_present(HOSTS[name])]
-    teacher = host if host in _TEACHERS else next(iter(present), "chat")
+    present = [name for name in TEACHERS if name in HOSTS and is_present(HOSTS[name])]
+    teacher = host if host in TEACHERS else next(iter(present), "chat")
     command = f"skill-router teach --with {teacher}" + (f" --host {host}" if host else "")
     return f"For better hints, have example prompts written for your skills: `{command}`"
 
@@ -89,6 +89,8 @@ def _install(host: Host, dry_run: bool) -> None:
         _carry_out(edit, dry_run, "Added the hook to" if edit.path == hook_path(host) else "Wrote")
     if not dry_run:
         click.echo(host.approval)
+        if (state := hook_state(host, load_settings().timeout)) != "installed":
+            click.echo(f"Warning: the hook is {state}.", err=True)
 
 
 def _carry_out(edit: Edit, dry_run: bool, done: str) -> None:

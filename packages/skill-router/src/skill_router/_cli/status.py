@@ -53,7 +53,7 @@ def status(skills: tuple[str, ...], host: str | None, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
-        print_table(["", ""], _rows(report))
+        print_table(["", ""], _rows(report, host))
         if not examples.rows:
             click.echo(teach_advice(host))
 
@@ -86,14 +86,14 @@ def _about(client: Client | None) -> dict[str, str | None]:
     }
 
 
-def _rows(report: dict[str, Any]) -> list[tuple[str, str]]:
+def _rows(report: dict[str, Any], host: str | None) -> list[tuple[str, str]]:
     sends = "prompts go to the judge" if report["sends"] else "nothing is sent"
     fuse = report["breaker"]
     state = f"open for {fuse['open_for']} s" if fuse["open_for"] else "closed"
     judge = "{backend}, {model} at {base_url}".format_map(report)
     waiting = ", until `skill-router index` is run" * (report["tier"] == "base" and has_extra())
     thresholds = "confidence {confidence:.2f}, gate {gate:.2f}, fits {fits:.2f}"
-    hooks = {name: state for name, state in report["hooks"].items() if is_present(HOSTS[name])}
+    hooks = {n: state for n, state in report["hooks"].items() if n == host or is_present(HOSTS[n])}
     return [
         ("mode", f"{report['mode']}: {sends}"),
         ("backend", report["no_judge"] or judge),

@@ -55,6 +55,7 @@ class Host(ABC):
     # Its hook: an entry in the list `hooks.<event>` of `settings_file`, or else `hook_files`.
     settings_file = "settings.json"  # in its home
     event: str | None = "UserPromptSubmit"
+    expands_dollar_names = False  # whether `$name` in a prompt loads that skill
     names_shell = False  # whether an entry must ask for PowerShell to be sure of it
     approval = "Start a new session."  # what the user must do before the hook runs
 

@@ -23,6 +23,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     home_variable = "CODEX_HOME"
+    expands_dollar_names = True
     home_folder = "~/.codex"
     skips = (
         *("misnamed", "hidden", "deep", "link", "bom", "preamble", "unclosed"),

@@ -24,6 +24,7 @@ class OpenClaw(PluginHost):
     name = "openclaw"
     title = "OpenClaw"
     home_variable = "OPENCLAW_STATE_DIR"
+    expands_dollar_names = True
     skips = (
         *("misnamed", "hidden", "inner", "deep", "link", "preamble", "unclosed"),
         *("no-front-matter", "broken-yaml", "no-description"),

@@ -1,6 +1,6 @@
 """Take what the person asked out of what the host sent, for the ranker and the judge alike.
 
-turn -> wrappers.unwrap -> pastes.separate -> clauses.read_clauses -> Request
+turn -> wrappers -> pastes.separate -> clauses.read_clauses -> Request
 """
 
 import re
@@ -10,10 +10,9 @@ from .._hint import carries_hint
 from .._models import Reason, Request
 from .clauses import read_clauses
 from .pastes import separate
-from .wrappers import expanded_skill, unwrap
+from .wrappers import expanded_skill, without_context, without_notes
 
 PASTE_CHARS = 2000  # of a paste that the ranker reads: half from each end
-MAX_WORDS_CHARS = 100_000  # the most that `suggest_chars` can be
 
 # One word after the slash. A second slash or a file's extension makes it a path.
 _SLASH_COMMAND = r"/([\w:-]*)(?:\s|$)"
@@ -22,7 +21,7 @@ _NO_FILE_TYPES = {"com", "org", "net", "io", "dev", "ai", "app", "edu", "gov", "
 
 
 def read_request(
-    turn: str, names: Collection[str] = (), *, most_chars: int = MAX_WORDS_CHARS
+    turn: str, names: Collection[str] = (), *, most_chars: int | None = None
 ) -> Request:
     """The request in a turn. Its `skip` says why it is not to be routed, if it is not.
 
@@ -34,18 +33,19 @@ def read_request(
     turn = turn.replace("\r\n", "\n").lstrip("\ufeff").strip()
     if not turn:
         return Request("", skip=Reason.EMPTY)
-    if skill := expanded_skill(turn):
+    text = without_context(turn)
+    if skill := expanded_skill(text):
         return Request("", invoked=frozenset([skill]), skip=Reason.SKILL_INVOKED)
-    text = unwrap(turn)
+    text = without_notes(text)
     if not text:
         return Request("", skip=Reason.HOST_MESSAGE)
     if text.startswith("/") and (command := re.match(_SLASH_COMMAND, text)):
         return Request("", invoked=frozenset([command[1]]), skip=Reason.SLASH_COMMAND)
-    if carries_hint(turn):
+    if carries_hint(turn if "<hook_context>" in turn else text):  # Gemini CLI wraps a hint so.
         return Request("", skip=Reason.ALREADY_HINTED)
 
     said, paste = separate(text)
-    if len(said) > most_chars:
+    if most_chars and len(said) > most_chars:
         return Request("", skip=Reason.TOO_LONG)
     if not said:  # With nothing else to go by, the paste leads.
         return Request(_ends(paste), message=paste)

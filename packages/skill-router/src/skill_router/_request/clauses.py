@@ -1,7 +1,8 @@
 """Read a person's words a clause at a time: what they refuse, and the skills that they mention.
 
 "Don't deploy yet" is an instruction, and is cut. "The PDF won't open" and "I don't know how to
-deploy" describe a problem, and stay. No pattern is compiled for words that hold no cue.
+deploy" describe a problem, and stay. The patterns here find such clauses, whatever they are about;
+those in `mentions` look only at the words around a skill's name. None is compiled without a cue.
 """
 
 import re
@@ -12,20 +13,25 @@ from .mentions import HARMLESS, Wish, invoked_skills, plain_words, spoken_names,
 
 _CUE_WORDS = """
     not no never nor neither dont cant cannot didnt shouldnt mustnt neednt isnt doesnt wont without
-    instead rather avoid skip stop forget refrain hold leave against early wait"""
+    instead rather avoid skip stop forget refrain hold leave against early wait nothing"""
 _CUES = frozenset(_CUE_WORDS.split())
+# A list is no end of a clause: "don't commit, push or deploy", "don't commit and deploy yet".
 _CLAUSE_END = r"""(?xi) (
-      [.!?;:,]+ (?: \s+ | $ ) | [\n()。，；—] | \s[-–]+\s
-    | \s (?= (?: (?<!anything\s) but | and | then | so | because | just | only | until | unless
-               | when | while ) \s )
+      [.!?;:]+ (?: \s+ | $ ) | ,\s (?! (?: [\w-]+ ,?\s ){0,5} n?or\s ) | [\n()。，；—] | \s[-–]+\s
+    | \s (?= (?: (?<!anything\s) but | and (?! \s\w+\syet ) | then | so | because | just | only
+               | until | unless | when | while ) \s )
     )"""
 _ASIDE = r"(?i)\b(not|never|don'?t), [^,.\n]{1,40},(?= (?:use|load|run) )"
+
+_SHORT = r"(?=(?: [^\W\d][\w-]*){0,3}(?: yet| please| now| for now| for this one| this time)?\W*$)"
 
 # An instruction not to do something, which runs to the end of its clause. These open the clause.
 _REFUSAL_FIRST = (
     rf"(?:do not|don'?t|(?<!and )never)(?! (?:{HARMLESS}|you|they|we)\b)|never mind",
-    r"let'?s (?:not|skip|hold off)|skip(?! to\b)|hold off|refrain from|forget about|wait before",
-    r"stop \w+ing|leave(?: [\w-]+){1,5} (?:alone|out|for later|as it is|as they are)|without doing",
+    r"let'?s (?:not|skip|hold off)|hold off|refrain from|forget about|wait before",
+    # With a longer object these are tasks: "skip the first 10 seconds of this video".
+    rf"(?:skip(?! to\b)|stop \w+ing|nothing (?:in|on|to|with)){_SHORT}",
+    r"leave(?: [\w-]+){1,5} (?:alone|out|for later|as it is|as they are)|without doing",
     r"(?:you|we) (?:(?:should|must|need|may)(?:n'?t| not| never)|(?:do not|don'?t) have to)",
     r"(?:we|i)(?:'?re| are|'?m| am) not (?:ready to|(?!seeing|getting|having|finding)\w+ing)",
     r"not (?:a(?! single)|an|the|as|in|with|to|via|asking)",
@@ -33,7 +39,8 @@ _REFUSAL_FIRST = (
 )
 # These may stand anywhere in it.
 _REFUSAL_ANYWHERE = (
-    r"(?:do not|don'?t|no longer) (?:really )?(?:want|need)(?! to lose)",
+    r"(?:do not|don'?t|no longer) (?:really )?(?:want|need)(?! to lose)"
+    rf"(?:(?= (?:to|you|an?|any\w*)\b)|{_SHORT})",
     rf"(?:please|sure you) (?:do not|don'?t)(?! {HARMLESS}\b)",
     r"(?<!\bi )(?:do not|don'?t) use|(?:without|avoid|stop) using",
     r"(?:remember|try|prefer|sure|careful) not to|too early to|decided against",
@@ -47,7 +54,10 @@ _REFUSAL = (
 )
 # After "don't use X", what X was to be used for is still the task.
 _TOOL = r"(?i)\bus(?:e|ing) .*?(?= (?:to|for|on) )"
-_NO_SKILL = r"\b(?:no|without(?: using)?|(?:not|dont|never) (?:use|load)) (?:any |a )?skills? "
+_NO_SKILL = (
+    r"\b(?:without(?: using)?|(?:not|dont|never) (?:use|load)) (?:any |a )?skills? "
+    r"|(?<!have )(?<!got )\bno skills? (?:please |needed |for this |$)"
+)
 
 
 def read_clauses(said: str, names: Collection[str]) -> Request:

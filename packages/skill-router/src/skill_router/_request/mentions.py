@@ -14,7 +14,7 @@ Spoken = Mapping[str, list[str]]
 # What may follow a negation without making it a refusal: "don't forget", "not sure".
 HARMLESS = (
     "(?:forget|hesitate|know|understand|see|seen|get|remember|have|had|seem|sure|idea|clue|let"
-    "|work|works|working|found|matter|only|mind)"
+    "|work|works|working|found|matter|only|mind|problem|worries|rush|too much)"
 )
 
 _SEPARATORS = str.maketrans("-_:/.", "     ")
@@ -28,7 +28,8 @@ _NEGATED = (
     r"(?:(?:using|about|from|of|off|on|out|the|skill) )*$"
 )
 _REFUSED_AFTER = (
-    r"(?:skill )?(?:(?:is|are|was|would be) (?:not|no|the wrong|wrong|overkill|unnecessary|off)"
+    r"(?:skill )?(?:(?:is|are|was|would be) (?:not|no|the wrong|wrong|overkill|unnecessary|off"
+    r"|useless|irrelevant|pointless)"
     r"|isnt|not|out of (?:it|this)|(?:should|must|need) ?(?:not|nt)|wont (?:help|do)"
     r"|(?:doesnt|does not) (?:apply|fit|help)) (?!working|loading|found)"
 )
@@ -38,11 +39,15 @@ _IT_REFUSED = (
     r"|(?:dont|do not|never) (?:use|load) (?:it|that)) "
 )
 _USED = r"\b(?:use|using|load|invoke|activate|without|skip|instead of) (?:your )?$"
-_DESCRIBED = r"\b(?:we|i|they|how to) (?:use|load) $"
-_ASKED = (
-    r"\b(?:use|using|load|invoke|activate|run|try|apply|follow|call|with|via|per) "
-    r"(?:(?:the|my|our|your|skill) )*$"
+# With a subject, as in "customers use slack", it is no instruction.
+_DESCRIBED = (
+    r"\b(?:we|i|they|people|how to|(?!lets |pls |yes |thanks |worries )\w+s) "
+    r"(?:use|load|run) (?:\w+ )?$"
 )
+_ASKED = r"\b(?:use|using|load|invoke|activate|run|try|apply|follow|call) (?:(?:the|my|our|your|skill) )*$"
+_ASKED_AS_SKILL = r"\b(?:with|via|per) (?:(?:the|my|our|your) )?$"
+_DOLLAR_NAME = r"(?<![\w$\\])\$([a-z][\w:-]*\w)"
+_BEFORE_A_DOLLAR = r"(?i)(?:^\W*|\[|[.,;\n]\s*|\b(?:use|using|with|run|via|then) )$"
 _ENDS_A_NAME = r"$|(?:to|for|on|or|here|now|please|first|before|instead|again|with) "
 
 
@@ -78,12 +83,16 @@ def spoken_names(plain: str, names: Collection[str]) -> Spoken:
 
 
 def invoked_skills(said: str, spoken: Spoken) -> frozenset[str]:
-    """The skills chosen with `$name`. No variable has a hyphen, so that is one off the roster."""
-    return frozenset(
-        name
-        for word in (re.findall(r"(?<![\w$\\])\$([a-z][\w:-]*\w)", said) if "$" in said else ())
-        for name in spoken.get(word.translate(_SEPARATORS), [word] if "-" in word else [])
-    )
+    """The skills chosen with `$name`. "Why is $commit empty?" is about a variable."""
+    invoked: set[str] = set()
+    for found in re.finditer(_DOLLAR_NAME, said) if "$" in said else ():
+        word, before = found[1], said[max(0, found.start() - 20) : found.start()]
+        is_marked = "-" in word or ":" in word
+        if is_marked or re.search(_BEFORE_A_DOLLAR, before):
+            # At the very start, it may be a skill that only the person can invoke.
+            off_the_roster = [word] if is_marked and not before else []
+            invoked.update(spoken.get(word.translate(_SEPARATORS), off_the_roster))
+    return frozenset(invoked)
 
 
 def wishes(clauses: Iterable[str], spoken: Spoken) -> dict[str, Wish]:
@@ -148,9 +157,10 @@ def _wish(mention: _Mention) -> Wish | None:
         return None
     if re.search(_NEGATED, before) or re.match(_REFUSED_AFTER, after):
         return Wish.REFUSED
-    return (
-        Wish.ASKED_FOR if re.search(_ASKED, before) and not re.search(_DESCRIBED, before) else None
-    )
+    if after.startswith("skill ") and re.search(_ASKED_AS_SKILL, before):
+        return Wish.ASKED_FOR
+    is_asked = re.search(_ASKED, before) and not re.search(_DESCRIBED, before)
+    return Wish.ASKED_FOR if is_asked else None
 
 
 def _ends_there(mention: _Mention) -> bool:

@@ -36,6 +36,7 @@ _VERBS = """
     take tell test translate trim turn update use what whats where why write"""
 _OPENERS = frozenset(_VERBS.split())
 _ADDRESS = frozenset(["i", "im", "ive", "id", "me", "my", "our", "please", "pls", "lets", "heres"])
+_GREETINGS = frozenset(["hi", "hello", "hey", "thanks", "thank", "thx", "cheers"])
 _POINTERS = frozenset(["this", "these", "it", "here", "above", "below", "fix", "failing", "why"])
 
 
@@ -58,34 +59,49 @@ def separate(text: str) -> tuple[str, str]:
 
 def _own_lines(lines: list[str]) -> set[int]:
     """The places of the lines that the person typed."""
-    filled = [place for place, line in enumerate(lines) if line.strip()]
     fenced = _fenced(lines)
+    filled = [place for place, line in enumerate(lines) if line.strip() and not _is_greeting(line)]
     free = [place for place in filled if place not in fenced]
     output = _output(lines, free)
     prose = [place for place in free if place not in output]
-    is_mostly_prose = 3 * len(output) < len(free)
     plain = {place for place in prose if not lines[place].startswith(("#", "---", '"""'))}
-    if is_mostly_prose and len(plain) == len(prose) and _size(lines, prose) < DOCUMENT_CHARS:
-        return set(prose)
+    is_mostly_prose = 3 * len(output) < len(free)
+    is_one_voice = is_mostly_prose and len(output) < 2 and len(plain) == len(prose)
+    if is_one_voice and _size(lines, prose) < DOCUMENT_CHARS:
+        return set(range(len(lines))) - fenced - output
 
     # From each end inwards, the prose up to a paste or to a document's heading.
     ends = [[*takewhile(plain.__contains__, order)] for order in (filled, filled[::-1])]
-    is_apart = [not "".join(beside).strip() for beside in (lines[1:2], lines[-2:-1])]
-    scores = [_typed(lines[ends[n][0]]) + is_apart[n] if ends[n] else -1 for n in (0, 1)]
-    best = scores.index(max(scores))
+    best, other = sorted(ends, key=lambda end: -_end_score(lines, end))
     # It takes more to split prose than to believe in a line that stands beside a paste.
-    if scores[best] < (0 if not is_mostly_prose else 1 if len(ends[best]) == 1 else 2):
+    enough = 0 if not is_mostly_prose else 1 if len(best) == 1 else 2
+    if _end_score(lines, best) < enough:
         return set(prose) if is_mostly_prose else set()
+    typed = [best, other] if _end_score(lines, other) > REQUEST else [best]
+    return {place for end in typed for place in _typed_part(lines, end, bool(output))}
 
-    own = set()
-    for end in (ends[n] for n in (0, 1) if n == best or scores[n] > REQUEST):
-        first, *rest = end
-        size = _size(lines, rest)
-        is_background = size < BACKGROUND_CHARS and any(_is_personal(lines[p]) for p in rest)
-        if not is_background and (output or size >= DOCUMENT_CHARS):
-            rest = [*takewhile(lambda place: _typed(lines[place]) >= REQUEST, rest)]
-        own.update([first, *rest])
-    return own
+
+def _end_score(lines: list[str], end: list[int]) -> int:
+    """How typed an end's outermost line looks. It counts for it to be a paragraph of its own."""
+    if not end:
+        return -1
+    around = lines[max(0, end[0] - 1) : end[0]] + lines[end[0] + 1 : end[0] + 2]
+    return _typed(lines[end[0]]) + (not "".join(around).strip())
+
+
+def _typed_part(lines: list[str], end: list[int], beside_output: bool) -> list[int]:
+    """All of an end's prose if it reads as the person's; else only its lines that ask something."""
+    first, *rest = end
+    size = _size(lines, rest)
+    is_background = size < BACKGROUND_CHARS and any(_is_personal(lines[place]) for place in rest)
+    if is_background or (size < DOCUMENT_CHARS and not beside_output):
+        return end
+    return [first, *takewhile(lambda place: _typed(lines[place]) >= REQUEST, rest)]
+
+
+def _is_greeting(line: str) -> bool:
+    words = line[:40].lower().split()
+    return len(words) <= 3 and "".join(words[:1]).strip(",.!") in _GREETINGS
 
 
 def _output(lines: list[str], free: list[int]) -> set[int]:

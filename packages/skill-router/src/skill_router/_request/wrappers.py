@@ -60,7 +60,7 @@ _EXPANDED_SKILLS = {
 
 # Hosts add tags with every release, so most are known by their family.
 _HOST_TAG = r"""(?x) <(/?) (
-      (?: ide | system | local-command | bash | command | hook | codex | user-prompt ) [-_] [\w-]+
+      (?: ide | system | local-command | bash | hook | codex | user-prompt ) [-_] [\w-]+
     | [\w-]{1,40} [-_] (?: reminder | notification | notice | context | instructions | diagnostics
                          | selection | selected-element | datetime )
     | (?: teammate | agent | cross-session | non-user ) -message
@@ -117,16 +117,20 @@ def expanded_skill(turn: str) -> str | None:
     return None
 
 
-def unwrap(turn: str) -> str:
-    """What the person wrote or pasted; empty if the whole turn is the host's."""
+def without_context(turn: str) -> str:
+    """`turn` less the files, selections and reminders that a host added, which may say anything."""
     text = _without_tags(turn).strip() if "<" in turn else turn
     if text.startswith(_NOTICES):
         return ""
     for sign, pattern in _PASSAGES.items():
         if sign in text:
             text = re.sub(pattern, "", text, flags=re.MULTILINE).strip()
-    if "[" in text:
-        text = _without_notes(text).strip()
+    return text
+
+
+def without_notes(text: str) -> str:
+    """`text` less a host's notes in brackets; empty if all of it is the host's."""
+    text = _without_brackets(text).strip() if "[" in text else text
     return "" if text.startswith(_NOTICES) else text
 
 
@@ -150,7 +154,7 @@ def _without_tags(text: str) -> str:
     return _without(text, spans)
 
 
-def _without_notes(text: str) -> str:
+def _without_brackets(text: str) -> str:
     starts = {note.start() for note in re.finditer(_NOTE, text)}
     opened: list[int] = []
     spans = []
