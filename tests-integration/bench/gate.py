@@ -18,7 +18,7 @@ from collections import defaultdict
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
-from timing import BARE_PYTHON, call, command, compare, mcp_server, report, row, run, scale, sizes
+from timing import BARE_PYTHON, call, command, compare, mcp_server, report, row, scale, sizes
 from timing import table as start_table
 from timing import targets as start_targets
 
@@ -65,6 +65,15 @@ def after(prepare, timer):
     return timed
 
 
+def peak_memory(*words):
+    """In MB. A child starts with its parent's peak, so a small process stands in between."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script, *words])) * 1024 / 1e6
+
+
 def make_tree(top, files, in_each):
     for number in range(files):
         parent = top / f"package-{number // 10_000}" / f"module-{number // in_each}"
@@ -75,7 +84,7 @@ def make_tree(top, files, in_each):
 
 
 def with_history(home, gates, ticks):
-    """Playing so many ticks would take hours, so this writes the totals and logs that they leave."""
+    """So many real ticks would take hours, so this writes the totals and logs that they leave."""
     first = Gates(home)
     first.define("job-0", sources=[{"text": "idle"}])
     for _ in range(5):
@@ -127,7 +136,7 @@ def targets():
         find = command("find", top, "-printf", r"%T@ %s %p\n")
         what = f"an unchanged tree of 100,000 files, {in_each} a folder, against `find`"
         compare(what, settle(top.name, {"changed": top}), find, 4, rounds=5)
-        memory = run([GATE, "check", top.name], status=SKIP)[1]
+        memory = peak_memory(GATE, "check", top.name)
         report("its peak memory", "", f"{memory:.0f} MB", "≤ 150 MB", memory <= 150)
         shutil.rmtree(top)
 
