@@ -5,6 +5,7 @@ import os
 import plistlib
 import re
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -66,6 +67,15 @@ def test_the_job_gets_its_words_and_then_is_skipped(scheduled):
 def test_a_failed_job_runs_once_and_rearms_the_gate(scheduled):
     assert scheduled(["sh", "-c", "echo ran; exit 1"]) == (1, "ran\n")
     assert scheduled(["echo", "again"]) == (0, "again\n")
+
+
+def test_a_variable_reaches_the_job_only_through_a_shell(scheduled, gates):
+    through_a_shell = ["sh", "-c", 'echo "$CRON_GATE_REASON"']
+    assert scheduled(through_a_shell) == (0, "first_run\n")
+    for command, warned in ((through_a_shell, False), (["echo", "${CRON_GATE_NEW}"], True)):
+        assert (
+            "no shell will expand" in str(gates.install("job", "cron", command).notes)
+        ) is warned
 
 
 CRASHES = [["/absent"], ["sh", "-c", "exit 1"], ["sh", "-c", "kill -9 $$"]]
@@ -151,6 +161,16 @@ def test_github_absorbs_the_jobs_own_writes_and_tells_it_what_is_new(gates, work
     workflow(["false"])
     queue.write_text("approved\n")
     assert "approved" in json.loads(workflow(["sh", "-c", 'cat "$CRON_GATE_DECISION"']))["new"]
+
+
+@pytest.mark.posix
+@pytest.mark.skipif(not shutil.which("jq", path="/usr/bin"), reason="GitHub's runners have jq")
+def test_github_sets_the_variables_that_the_command_names(workflow, queue):
+    command = ["sh", "-c", 'echo "$CRON_GATE_REASON: $CRON_GATE_NEW"']
+    assert workflow(command, path="/absent") == ": \n"
+    workflow(command)
+    queue.write_text("approved\n")
+    assert re.fullmatch(r"(?s)changed: .*approved.*", workflow(command))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Put a gate in front of a scheduler's job."""
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -27,6 +28,7 @@ SCHEDULERS: dict[str, Scheduler] = {
     "hermes": Hermes(),
 }
 
+_SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish")
 _JUDGE_VARIABLES = ("TYPESAFE_BASE_URL", "TYPESAFE_DEFAULT_MODEL")
 
 
@@ -58,10 +60,16 @@ def install(
                 "put the job in a script, and give that"
             )
     installed = chosen.install(job)
+    notes = list(installed.notes)
     if not command and PLACEHOLDER in installed.text:
-        note = f"Put your job in place of {PLACEHOLDER}, or give it here after --."
-        return replace(installed, notes=(*installed.notes, note))
-    return installed
+        notes.append(f"Put your job in place of {PLACEHOLDER}, or give it here after --.")
+    variable = re.search(r"\$\{?(CRON_GATE_\w+)", " ".join(command))
+    if variable and not any(Path(word).stem in _SHELLS for word in command):
+        notes.append(
+            f"Warning: no shell will expand ${variable[1]}, so the job gets that as it is. "
+            f"""Write: sh -c 'my-agent "${variable[1]}"'"""
+        )
+    return replace(installed, notes=tuple(notes))
 
 
 def uninstall(name: str, scheduler: str) -> str:

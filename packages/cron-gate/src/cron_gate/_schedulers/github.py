@@ -25,6 +25,14 @@ MIN_MINUTES = 5  # between two scheduled runs
 
 _WORKSPACE = "@cron-gate-workspace@"
 
+_QUERIES = {  # Where each of a job's variables is in the output of `check --json`.
+    "CRON_GATE_NAME": ".gate",
+    "CRON_GATE_REASON": ".reason",
+    "CRON_GATE_CHANGED": ".changed[]",
+    "CRON_GATE_NEW": ".new // empty",
+    "CRON_GATE_PROBABILITY": ".probability // empty",
+}
+
 _STEPS = """\
 # For the schedule <cron>
 - uses: actions/cache/restore@v6
@@ -113,7 +121,7 @@ class GitHub:
             "secret": secret,
             "timeout": timeout,
             "definition": definition.replace(_WORKSPACE, "${{ github.workspace }}"),
-            "command": _block(shlex.join(job.command), 4),
+            "command": _block(_script(job), 4),
         }
         return Installed(re.sub(r"<(\w+)>", lambda match: parts[match[1]], _STEPS), tuple(notes))
 
@@ -127,6 +135,17 @@ def _cron(text: str) -> str:
     if any(later - earlier < MIN_MINUTES for earlier, later in itertools.pairwise(minutes)):
         raise GateError(f"GitHub runs a workflow every {MIN_MINUTES} minutes at most")
     return calendar.cron
+
+
+def _script(job: Job) -> str:
+    """The job's command, after each variable that it names and that `run` would have set."""
+    line = shlex.join(job.command)
+    exports = [
+        f"export {variable}=$(jq -r '{query}' \"$CRON_GATE_DECISION\")"
+        for variable, query in _QUERIES.items()
+        if variable in line
+    ]
+    return "\n".join([*exports, line])
 
 
 def _judge(job: Job) -> Endpoint:
