@@ -44,7 +44,10 @@ _DESCRIBED = (
     r"\b(?:we|i|they|people|how to|(?!lets |pls |yes |thanks |worries )\w+s) "
     r"(?:use|load|run) (?:\w+ )?$"
 )
-_ASKED = r"\b(?:use|using|load|invoke|activate|run|try|apply|follow|call) (?:(?:the|my|our|your|skill) )*$"
+_ASKED = (
+    r"\b(?:use|using|load|invoke|activate|run|try|apply|follow|call) "
+    r"(?:(?:the|my|our|your|skill) )*$"
+)
 _ASKED_AS_SKILL = r"\b(?:with|via|per) (?:(?:the|my|our|your) )?$"
 _DOLLAR_NAME = r"(?<![\w$\\])\$([a-z][\w:-]*\w)"
 _BEFORE_A_DOLLAR = r"(?i)(?:^\W*|\[|[.,;\n]\s*|\b(?:use|using|with|run|via|then) )$"
