@@ -73,6 +73,7 @@ def test_a_stuck_queue_backs_off_until_more_comes_in(gates, tick):
     [
         ({}, "exit 9", 9, "status 9"),
         ({"failure_pattern": "^Invalid API key"}, "echo Invalid API key >&2", 0, "failure_pattern"),
+        ({"failure_pattern": "^API"}, r"printf '\033[31mAPI Error'", 0, "failure_pattern"),
         ({"job_timeout": "0.1s"}, "sleep 60", 124, "job_timeout"),
         ({}, "kill -9 $$", 137, "status 137"),
     ],

@@ -29,7 +29,6 @@ def history():
 
 def test_only_added_lines_are_new_and_a_half_written_one_waits(settled):
     check = settled({"log": LOG})
-    LOG.touch()
     write("ERROR the dis")
     assert check().reason == "unchanged"
     write("k is full\r\nand ano")
@@ -37,6 +36,33 @@ def test_only_added_lines_are_new_and_a_half_written_one_waits(settled):
     assert check().reason == "unchanged"
     write("ther\rso is this\r")
     assert new(check()) == ["and another", "so is this"]
+
+
+def test_a_last_line_that_is_never_finished_counts_in_the_end(settled, clock):
+    check = settled({"log": LOG, "match": "FATAL|out of memory"})
+    write("FATAL out of")
+    assert not check()
+    clock.skew = log_source.PATIENCE + 1
+    assert [new(check()), check().reason] == [["FATAL out of"], "unchanged"]
+    write(" memory\n")
+    assert new(check()) == ["FATAL out of memory"]
+
+
+@pytest.mark.parametrize("text", ["", "ERROR the backup failed\n"])
+def test_a_log_that_was_written_but_has_not_grown_wakes(settled, text):
+    LOG.write_text(text)
+    os.utime(LOG, (1e9, 1e9))
+    check = settled({"log": LOG, "match": "ERROR"})
+    LOG.write_text(text)
+    decision = check()
+    assert (decision.reason, new(decision)) == ("changed", text.splitlines())
+    assert not check()
+
+
+def test_colours_hide_nothing_from_match(settled):
+    check = settled({"log": LOG, "match": r"^ERROR\b"})
+    write("\x1b[1;31mERROR\x1b[0m red\n")
+    assert new(check()) == ["ERROR red"]
 
 
 def test_match_and_drop_choose_the_lines_that_wake(settled):

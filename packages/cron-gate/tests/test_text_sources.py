@@ -100,9 +100,34 @@ def test_select_picks_what_matters_in_the_sources_that_are_json(settled, queue):
     report(2)
     assert check().reason == "unchanged"
     report(3, "b")
-    assert ' "b"' in check().new.splitlines()
+    assert "b" in check().new.splitlines()
     Path("status.json").write_text("<h1>Bad gateway</h1>")
     assert [check().reason for _ in "12"] == ["broken_source"] * 2
+
+
+@pytest.mark.parametrize(
+    "select", ["db.[user, password]", "db.password", "values(db)", "join(':', db.[user, password])"]
+)
+@pytest.mark.parametrize("password", ["plumtree42", 'plum"tree42é'])
+def test_select_does_not_part_a_secret_from_its_name(gates, queue, select, password):
+    queue.write_text(json.dumps({"db": {"user": "app", "password": password, "port": 5432}}))
+    gates.define("job", question="Work?", sources=[{"file": queue, "select": select}])
+    for text in (gates.show("job").state, gates.check("job").new):
+        assert ("tree42" in text, "[redacted]" in text) == (False, True)
+
+
+def test_match_finds_the_start_of_a_selected_string(settled, queue):
+    queue.write_text('{"failed": ["lint"]}')
+    check = settled({"file": queue}, select="failed", match="^backup")
+    queue.write_text('{"failed": ["lint", "backup-db"]}')
+    assert check().new == f"=== {queue}\nbackup-db"
+
+
+def test_a_mistyped_select_is_no_empty_queue(gates, queue):
+    queue.write_text('{"jobs": [1]}')
+    (warning,) = gates.define("job", sources=[{"pending": queue}], select="jbos").warnings
+    assert "select finds nothing" in warning
+    assert [gates.check("job").reason for _ in "12"] == ["broken_source"] * 2
 
 
 @pytest.mark.parametrize(

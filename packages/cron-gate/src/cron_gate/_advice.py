@@ -8,7 +8,7 @@ from typing import Any
 
 from typesafe_client import TypeSafeError
 
-from ._definition import KINDS, Definition
+from ._definition import FIXED, KINDS, QUEUES, READ_AT_DEFINE, Definition
 from ._errors import SourceError
 from ._sources import Observation, git, observe
 from ._storage import Store
@@ -17,14 +17,14 @@ from ._storage.state import Baseline, State
 
 def advice(gate: Definition, content: Mapping[str, Any], store: Store) -> Iterator[str]:
     """Warnings about a gate, whose file holds `content`. It runs no command, and asks no server."""
-    if not gate.question and all(s.kind == "text" and not s.due for s in gate.sources):
+    if not gate.question and all(s.kind in FIXED and not s.due for s in gate.sources):
         yield "text never changes: with no question, only the caps wake this gate"
     taken = {setting for source in gate.sources for setting in KINDS[source.kind]}
     for setting in content:
         if setting not in taken and (kinds := [k for k in KINDS if setting in KINDS[k]]):
             yield f"{setting} does nothing here: it is for {', '.join(kinds)} sources"
     yield from _on_trees(gate, content)
-    at_hand = [source for source in gate.sources if source.kind in ("file", "text")]
+    at_hand = [source for source in gate.sources if source.kind in READ_AT_DEFINE]
     seen = observe(gate, store, at_hand, dry_run=True)
     yield from _on_filters(gate, seen)
     if gate.question:
@@ -64,6 +64,8 @@ def _on_the_judge(gate: Definition, seen: Observation, store: Store) -> Iterator
         yield f"the question has no judge, so every tick will wake: {error}"
     now = time.time()
     with suppress(SourceError):
+        # A queue that is not empty wakes the gate before the judge is asked.
+        seen = Observation({s: r for s, r in seen.readings.items() if s.kind not in QUEUES}, {})
         unchanged = State(Baseline(gate.digest, now, seen.marks()))
         for problem in snapshot.build(gate, seen, unchanged, now).problems:
             yield f"every tick will wake, since {problem}"

@@ -27,7 +27,13 @@ KINDS = {
     "text": ("due",),  # A date in fixed text is a deadline, never noise to mask.
     "command": ("mask", "match", "drop", "select", "due", "ok_status"),
 }
-ON_DISK = ("file", "log", "changed", "git", "pending")
+# All else that the tick needs to know of a kind.
+ON_DISK = ("file", "log", "changed", "git", "pending")  # Its target is a path.
+TIMED = ("file", "log", "changed")  # Its files' times tell when it was last written.
+REVERSIBLE = ("file", "changed")  # It may change during a run, and change back.
+QUEUES = ("pending",)  # It wakes for as long as it holds anything, so no baseline keeps it.
+FIXED = ("text",)  # It is never news.
+READ_AT_DEFINE = ("file", "pending", "text")  # It is quick to read, and that has no effect.
 PATH_KEYS = (*ON_DISK, "cwd", "within")
 
 _GATE_WIDE = {name for names in KINDS.values() for name in names}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SECONDS = 1.0
 MAX_REPEATS = 100_000
+ESCAPE_CODE = r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)"  # as for colours
 
 _SLOW_LINE = 0.05  # seconds
 _COUNT = re.compile(r"(\)?)\{(\d+)[,}]")
@@ -57,12 +58,14 @@ def matches(patterns: Sequence[str], text: str) -> list[str]:
 
 
 def matching(patterns: Sequence[str], lines: Sequence[str]) -> set[int]:
-    """The indexes of the lines in which any of the patterns is found."""
+    """The indexes of the lines in which any of the patterns is found, with or without colours."""
     indexes = set()
+    forms = list(enumerate(lines)) if patterns else []
+    forms += [(index, re.sub(ESCAPE_CODE, "", line)) for index, line in forms if "\x1b" in line]
     for pattern in patterns:
         with _in_time(pattern) as finder:
             search, end = finder.search, monotonic() + SECONDS
-            for index, line in enumerate(lines):
+            for index, line in forms:
                 # Once the time is up, only a line that is itself slow ends the search.
                 if search(line, timeout=max(end - monotonic(), _SLOW_LINE)):
                     indexes.add(index)

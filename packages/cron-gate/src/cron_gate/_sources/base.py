@@ -59,6 +59,7 @@ class Excerpt(NamedTuple):
     removed: int = 0  # lines that the earlier reading had, and this one has not
     gap: str = ""  # why part of the change is missing from `lines`, if it is
     note: str = ""  # for the heading, such as a range of commits
+    json_text: str = ""  # the JSON that `raw` was picked or sorted from, which may name a secret
     is_document: bool = False  # The old lines are here too, and the judge must read them.
     is_paths: bool = False
     is_key_file: bool = False

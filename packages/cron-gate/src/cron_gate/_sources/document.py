@@ -96,7 +96,7 @@ class Document:
                 new |= self._compare(old["outdated"])[0]
             if old and old.get("stamp", self._stamp) != self._stamp:
                 gap = gap or "it was replaced, or has grown past the part that was compared"
-            elif not (new or removed):
+            elif old and not (new or removed):
                 gap = gap or "it changed, though none of its lines did"
         return self.whole._replace(
             lines=[
@@ -104,6 +104,7 @@ class Document:
             ],
             removed=removed,
             gap=gap,
+            json_text=self._as_read if self._text is not self._as_read else "",
             is_document=True,
             is_key_file=any(map(is_secret_file, self._origins)),
         )
@@ -168,7 +169,13 @@ def common_lines(before: Sequence[str], after: Sequence[str]) -> set[int]:
 def _by_value(text: str, source: Source) -> str:
     """JSON in one layout, so that only its values count. Other text stays as it is."""
     if source.select:
-        return _laid_out(_selected(text, source.select))
+        value = _selected(text, source.select)
+        items = value if isinstance(value, list) else [value]
+        if items and all(
+            isinstance(item, str) and item.strip() and item.isprintable() for item in items
+        ):
+            return "\n".join(map(str, items))  # as from `jq -r`, so that `^` finds their start
+        return _laid_out(value)
     # A tail, a filter and a mask were each written for the text as it is.
     if text.lstrip().startswith(("{", "[")) and not (source.tail or source.match or source.drop):
         with suppress(ValueError, RecursionError):

@@ -7,6 +7,7 @@ A file is known by that hash and not by its name, so it can be renamed, copied o
 import io
 import os
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
@@ -27,6 +28,7 @@ from .base import (
 )
 
 BLOCK = 256 << 10  # is read at a time, and is the longest line
+PATIENCE = 300  # seconds that a last line with no line break waits, since its writer may be dead
 MAX_UNZIPPED = 64 << 20
 MAX_KEPT_CHARS = 100_000  # as many as the largest snapshot holds
 
@@ -141,7 +143,8 @@ class Log:
         for each, start in reversed(spans):
             with _open(each.path) as file:
                 end = each.position.offset if each.position.hash else file.seek(0, os.SEEK_END)
-                yield from _blocks(file, start, end)
+                if end > start:  # A line that was taken unfinished is taken again whole.
+                    yield from _blocks(file, _line_start(file, start), end)
         if gap:
             raise SourceError(gap)
 
@@ -177,6 +180,9 @@ class Log:
             fits = [old for old in positions if old.hash and _hash(file, old.offset) == old.hash]
         if each is self._live:  # An empty file fits any other, so only its inode can tell.
             fits = [old for old in fits if old.offset or old.inode == inode]
+            # Written but no longer: it may have been emptied, or filled again with the same text.
+            now = each.position
+            fits = [old for old in fits if old[:2] != now[:2] or old.modified == now.modified]
         return max(fits, key=lambda old: (old.offset, old.inode == inode), default=None)
 
 
@@ -188,11 +194,16 @@ def _survey(path: str, *, whole_lines: bool = False) -> _File:
         if path.endswith(".gz"):
             return _File(path, position)
         end = status.st_size
-        if whole_lines:
-            start = file.seek(max(0, end - BLOCK))
-            whole = file.read(end - start).replace(b"\r", b"\n").rfind(b"\n") + 1
-            end = start + whole if whole or not start else end
+        if whole_lines and time.time() - status.st_mtime < PATIENCE:
+            end = _line_start(file, end)
         return _File(path, position._replace(offset=end, hash=_hash(file, end)))
+
+
+def _line_start(file: BinaryIO, offset: int) -> int:
+    """Where the line that `offset` falls in begins; `offset` if that is over a block back."""
+    start = file.seek(max(0, offset - BLOCK))
+    length = file.read(offset - start).replace(b"\r", b"\n").rfind(b"\n") + 1
+    return start + length if length or not start else offset
 
 
 def _hash(file: BinaryIO, offset: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._definition import Source
 from .._digest import digest
+from .._errors import SourceError
 from .._storage.state import Mark
 from . import file
 from .base import Context, Excerpt, Line, differs, make_absolute
@@ -31,6 +32,10 @@ def read(source: Source, context: Context) -> "Queue":
     document = file.read(source, context._replace(dry_run=True))
     excerpt = document.excerpt(None)._replace(is_document=False)
     text = "".join(line.text for line in excerpt.lines).strip()
+    if source.select and excerpt.raw == ["null"]:
+        raise SourceError(
+            "select finds nothing in it, not even an empty list: check the expression"
+        )
     if text in _NO_ITEMS and not document.unread:
         return Queue([], Excerpt(), "")
     return Queue([name], excerpt, document.mark["digest"])

@@ -1,5 +1,6 @@
 """What of a source may leave the machine."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -12,9 +13,10 @@ from .base import LOOK_BEHIND, Excerpt, Line
 _LONGEST_SECRET = 8000  # characters
 _SEARCHED_WHOLE = 50_000  # characters. In a longer text, only what is near the wanted lines is.
 
-_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x01-\x08\x0b-\x1f\x7f-\x9f]")
+_UNPRINTABLE = re.compile(_patterns.ESCAPE_CODE + r"|[\x01-\x08\x0b-\x1f\x7f-\x9f]")
 _GRAPH = r"(?:[*|/\\][ *|/\\]*)?"  # what `git log --graph` puts before each line
 _DIFF_HEADER = re.compile(rf"{_GRAPH}(?:diff -|Index: |commit [0-9a-f]{{7}})")
+_JSON_VALUE = re.compile(r' *(?:"(?:[^"\\]|\\.)*": )?(?:"(.+)"|(-?\d[^,]*)),?')
 _GREP_PATH = re.compile(r"[^\s:]+(?=:)|[^\s:]+?(?=-\d+-)")
 
 
@@ -32,9 +34,11 @@ def sendable(source: Source, excerpt: Excerpt, lines: Sequence[Line]) -> list[st
     if not lines:
         return []
     quoted = _from_key_files(excerpt.raw)
+    named = _named_in_json(excerpt.json_text, "\n".join(excerpt.raw[line.place] for line in lines))
     texts = []
     for line, raw, safe in _masked_in_context(excerpt.raw, lines):
         text, path = printable(line.text), _GREP_PATH.match(raw)
+        safe = named.sub(MASK, safe) if named else safe
         if line.place in quoted or (path and is_secret_file(path[0])):
             text = MASK
         elif safe != raw and text == _patterns.without(source.mask, raw):
@@ -66,6 +70,25 @@ def _masked_in_context(
     for place, before, after in zip(places, parts, masked, strict=True):
         if place in wanted:
             yield wanted[place], before, after
+
+
+def _named_in_json(original: str, wanted: str) -> re.Pattern[str] | None:
+    """Finds the values in `wanted` that are secrets where they stand in the `original` JSON."""
+    if not original:
+        return None
+    raw = json.dumps(json.loads(original), indent=1, ensure_ascii=False).split("\n")
+    spellings = {}
+    for place, line in enumerate(raw):
+        if found := _JSON_VALUE.fullmatch(line):
+            forms = {found[2]} if found[2] else {found[1], json.loads(f'"{found[1]}"')}
+            if present := {printable(form) for form in forms if form in wanted} - {""}:
+                spellings[place] = present
+    if not spellings:
+        return None
+    masked = _masked_in_context(raw, [Line(raw[place], place) for place in spellings])
+    secrets = {form for line, was, now in masked if was != now for form in spellings[line.place]}
+    longest_first = sorted(secrets, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first))) if secrets else None
 
 
 def _from_key_files(raw: Sequence[str]) -> set[int]:

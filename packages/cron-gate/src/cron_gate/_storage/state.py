@@ -8,7 +8,10 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from .._decision import Decision, Reason
 
-# What is kept of one source: its "digest" and other hashes, never its content.
+# What is kept of one source: its "digest" and other hashes, never its content. A baseline may add:
+#   "outdated": it changed during the run, so it counts as changed whatever it holds now. The value
+#       is its mark at the run's end, or True if it could not be read.
+#   "written": when the job wrote it. Only later dates in it come due.
 Mark: TypeAlias = Mapping[str, Any]
 Marks: TypeAlias = Mapping[str, Mark]  # by source id
 

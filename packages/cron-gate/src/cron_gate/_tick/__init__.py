@@ -1,7 +1,8 @@
 """One tick: observe the sources, apply the rules, ask the judge if need be, and record it.
 
 Whatever goes wrong on the way becomes a wake. The slow steps hold no lock, so the rules are applied
-again to the state as it is when the tick is recorded.
+again to the state as it is when the tick is recorded. Only if another tick has meanwhile made the
+judge's answer necessary is it asked with the lock held.
 """
 
 import time
@@ -127,7 +128,7 @@ def _facts(seen: Observation, state: State, now: Moment) -> rules.Facts:
     return rules.Facts(
         now,
         changed=bool(changes),
-        pending=any(source.kind == "pending" for source in changes),
+        pending=any(source.kind in _definition.QUEUES for source in changes),
         due=bool(seen.due(state.baseline, now.time)),
         new_since_failure=bool(
             failed and (seen.changes(failed.marks) or seen.due(failed, now.time))

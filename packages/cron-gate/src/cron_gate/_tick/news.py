@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typesafe_client.kit.redact import redact
 from typesafe_client.kit.text import one_line
 
-from .._definition import ON_DISK, Definition, Source
+from .._definition import FIXED, ON_DISK, Definition, Source
 from .._sources import Observation
 from .._sources.base import Excerpt, Line
 from .._sources.secrets import printable, sendable
@@ -29,7 +29,7 @@ def news(
         excerpt = seen.readings[source].excerpt(seen.readings[source].mark)
         sections.append(_section(gate, source, excerpt._replace(note="due"), lines, masked))
     for source in seen.changes(marks):
-        if source.kind != "text":
+        if source.kind not in FIXED:
             excerpt = seen.readings[source].excerpt(marks.get(source.id))
             lines = [line for line in excerpt.lines if line.new]
             sections.append(_section(gate, source, excerpt, lines, masked))

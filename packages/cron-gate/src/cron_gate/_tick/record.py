@@ -8,8 +8,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .._decision import Decision, Reason
-from .._definition import Definition, Source
+from .._definition import QUEUES, REVERSIBLE, TIMED, Definition, Source
 from .._sources import Observation, observe
+from .._sources.base import Reading
 from .._storage import Store
 from .._storage.state import Baseline, Mark, Marks, Moment, State
 
@@ -161,7 +162,7 @@ def _baseline(gate: Definition | None, state: State) -> Baseline | None:
     # A source that could not be read keeps its place, but wakes the next tick.
     marks: dict[str, Mark] = {id: {**mark, "outdated": True} for id, mark in state.marks.items()}
     marks |= state.attempt.marks
-    kept = {source.id for source in gate.sources if source.kind != "pending"}
+    kept = {source.id for source in gate.sources if source.kind not in QUEUES}
     return state.attempt._replace(marks={id: marks[id] for id in marks.keys() & kept})
 
 
@@ -173,22 +174,15 @@ def _is_same_run(state: State, woken: State) -> bool:
 
 def _during_the_run(store: Store, gate: Definition, before: Baseline, ended: float | None) -> Marks:
     """New marks for the sources that the job wrote, and for others that changed while it ran."""
-    again = [s for s in gate.sources if s.written_by_job or s.kind in ("file", "changed")]
-    seen = observe(gate, store, [source for source in again if source.kind != "pending"])
+    again = [s for s in gate.sources if s.written_by_job or s.kind in REVERSIBLE]
+    seen = observe(gate, store, [source for source in again if source.kind not in QUEUES])
     end = ended or time.time()
     marks: dict[str, Mark] = {}
     for source in (*seen.readings, *seen.errors):
         reading, old = seen.readings.get(source), before.marks.get(source.id)
         is_own = source.written_by_job and (not ended or _last_written(gate, source) <= ended)
         if reading and is_own:
-            marks[source.id] = reading.mark
-            if source.due:
-                from .._sources.due import due_lines
-
-                # The job's own timestamps are not deadlines, but one that passed meanwhile is.
-                earlier = [line for line in reading.excerpt(old).lines if not line.new]
-                if not due_lines(earlier, before.time, end):
-                    marks[source.id] = {**reading.mark, "written": end}
+            marks[source.id] = _absorbed(source, reading, before, end)
         elif old and (not reading or reading.changes(old)):
             # It counts even if it is undone before the next tick, as when the job empties a
             # queue and the same request is put in again.
@@ -196,9 +190,21 @@ def _during_the_run(store: Store, gate: Definition, before: Baseline, ended: flo
     return marks
 
 
+def _absorbed(source: Source, reading: Reading, before: Baseline, end: float) -> Mark:
+    """The mark of a source that the job wrote."""
+    if source.due:
+        from .._sources.due import due_lines
+
+        # The job's own timestamps are not deadlines, but one that passed meanwhile is.
+        lines = reading.excerpt(before.marks.get(source.id)).lines
+        if not due_lines([line for line in lines if not line.new], before.time, end):
+            return {**reading.mark, "written": end}
+    return reading.mark
+
+
 def _last_written(gate: Definition, source: Source) -> float:
     """The latest time at which a source can have changed; infinite if nothing tells."""
-    if source.kind in ("file", "log", "changed"):
+    if source.kind in TIMED:
         top = gate.locate(source)
         paths = [top, *filter(os.path.exists, [f"{top}-wal"])]
         for folder, folders, files in os.walk(top):
