@@ -293,6 +293,7 @@ def test_a_dollar_name_is_remembered_only_where_the_host_loads_it(skills):
 def test_a_named_skill_leaves_room_for_the_next_task(skills):
     decision = Router([skills]).route(f"use release-notes, then {PROMPT}")
     assert decision.skills == ("release-notes", "pdf-tools")
+    assert Router([skills]).route(f"{PROMPT}, and use release-notes").skill == "release-notes"
 
 
 def test_a_loaded_skill_is_not_named(skills):

@@ -1,5 +1,6 @@
 """From scores to a Decision. Nothing here reads, writes or asks anything."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
@@ -9,6 +10,8 @@ LEAST_SHARE = 0.1  # of the best score, or of `confidence` if that is more, for 
 CROWD_COST = 2
 CERTAIN = 0.98  # Skills that share this much are near twins, and no crowd.
 
+# "..., and use pdf-tools" only says how to do the task before it.
+_FURTHER_TASK = r"(?i)\b(?:and|then|also) (?!(?:please )?(?:use|load|with)\b)"
 _YES_OR_NO = "the judge gave no real probabilities, so its answers count as a plain yes or no"
 
 
@@ -77,7 +80,7 @@ def without_repeats(
 def _as_named(request: Request, ranked: Sequence[Candidate], settings: Settings) -> Decision:
     """The skills that the person asked for, and a sure one for any further task of theirs."""
     chosen = [Candidate(name, 1.0) for name in request.named]
-    if settings.mode != "on" and {"and", "then", "also"} & set(request.words.lower().split()):
+    if settings.mode != "on" and re.search(_FURTHER_TASK, request.words):
         settled = {*request.named, *request.refused}
         chosen += [c for c in ranked if c.score >= settings.confidence and c.name not in settled]
     candidates = tuple(chosen[: settings.max_skills])
