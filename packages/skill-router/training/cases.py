@@ -165,7 +165,7 @@ def _small_plans(name, own, general, draw):
         overlap = {row: math.fsum(map(rarity, described & said)) for row, said in chores.items()}
         rows = _some(draw, [row for row in own if names.intersection(row.right)], 4 * size)
         rows += _some(draw, own, size + 4)
-        rows += heapq.nlargest(size + 16, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3))
+        rows += heapq.nlargest(size + 10, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3))
         yield "small", "all" if taught else "none", rows, skills, taught
 
 

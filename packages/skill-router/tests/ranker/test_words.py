@@ -31,6 +31,10 @@ def test_different_words_stay_apart(pair):
     assert len(set(stems(pair))) == 2
 
 
+def test_an_abbreviation_is_its_words_in_full():
+    assert stems("review the PRs for the k8s DB") == stems("review pull requests kubernetes database")
+
+
 def test_unspaced_scripts_are_cut_into_pairs_and_parted_from_latin():
     assert stems("合并PDF文件夹") == ["合并", "pdf", "文件", "件夹"]
 

@@ -43,6 +43,23 @@ FOREIGN_FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# People type the one, and skills are described with the other.
+_ABBREVIATIONS = {
+    **dict.fromkeys(["pr", "prs"], "pull request"),
+    **dict.fromkeys(["db", "dbs"], "database"),
+    **dict.fromkeys(["repo", "repos"], "repository"),
+    **dict.fromkeys(["vuln", "vulns"], "vulnerability"),
+    **dict.fromkeys(["pic", "pics"], "picture"),
+    "a11y": "accessibility",
+    "deps": "dependencies",
+    "js": "javascript",
+    "k8s": "kubernetes",
+    "msg": "message",
+    "perf": "performance",
+    "postgresql": "postgres",
+    "ppt": "powerpoint",
+}
+
 _LONGEST_WORD = 32
 # For `bytes.translate` on UTF-8: A-Z to lower case, and ASCII's punctuation to spaces.
 _PLAIN = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256)).lower()
@@ -133,7 +150,8 @@ def _words_of(piece: bytes) -> list[str]:
 
 @lru_cache(maxsize=1 << 17)
 def _stems_of_piece(piece: bytes) -> tuple[str, ...]:
-    return tuple(found for word in _words_of(piece) for found in stems_of(word))
+    in_full = [part for word in _words_of(piece) for part in _ABBREVIATIONS.get(word, word).split()]
+    return tuple(found for word in in_full for found in stems_of(word))
 
 
 def _without_tense(word: str) -> str:
