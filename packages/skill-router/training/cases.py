@@ -134,13 +134,13 @@ def _whole_plans(name, own, general, draw):
     half = [each for each in taught if each.skill in every_other]
 
     def few():
-        return _some(draw, own, 100) + _some(draw, general, 80)
+        return _some(draw, own, 100) + _some(draw, general, 60) + _strangers(name, 40, draw)
 
-    yield "whole", "none", own + general, skills, []
+    yield "whole", "none", own + general + _strangers(name, 60, draw), skills, []
     if has_bodies := any(skill.body() for skill in skills):
         yield "bare", "none", few(), bare, []
     if taught:
-        yield "whole", "all", own + general, skills, taught
+        yield "whole", "all", own + general + _strangers(name, 60, draw), skills, taught
         yield "whole", "half", few(), skills, half
     if taught and has_bodies:
         yield "bare", "all", few(), bare, taught
@@ -164,9 +164,14 @@ def _small_plans(name, own, general, draw):
         described = set(stems(" ".join(f"{s.name} {s.description}" for s in skills)))
         overlap = {row: math.fsum(map(rarity, described & said)) for row, said in chores.items()}
         rows = _some(draw, [row for row in own if names.intersection(row.right)], 4 * size)
-        rows += _some(draw, own, size + 4)
+        rows += _some(draw, own, size + 2) + _strangers(name, size + 8, draw)
         rows += heapq.nlargest(size + 10, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3))
         yield "small", "all" if taught else "none", rows, skills, taught
+
+
+def _strangers(name, count, draw):
+    """Requests for other rosters' skills. Without them, any task would seem to call for a skill."""
+    return draw.sample([row for row in all_rows() if row.right and row.roster != name], count)
 
 
 def _some(draw, items, most):

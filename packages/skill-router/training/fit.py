@@ -30,8 +30,10 @@ TEACHING = {"none": "untaught", "all": "taught", "rows": "taught other rows too"
 def weigh(case):
     """How much a case counts in fitting."""
     weight = 0.5 if case.form == "bare" else 1
-    # Where the skill was taken away, a neighbour may really do.
-    return weight * 0.15 if case.row.right and not case.right else weight
+    if case.row.right and not case.right:  # Its skill is not there, but another may really do.
+        is_stranger = case.row.roster != case.roster
+        return weight * (1 if is_stranger else 0.4) * (1 if case.form == "small" else 0.4)
+    return weight
 
 
 def cross_validate(cases, table, weights):
@@ -84,6 +86,8 @@ def report(cases, log_odds):
 
 
 def slices_of(case):
+    if case.row.roster not in (None, case.roster):
+        return [] if case.right else [f"(other rosters' requests, {case.form} rosters)"]
     if case.row.right and not case.right:
         return ["(the right skill taken away)"]
     if case.row.roster is None:

@@ -23,6 +23,10 @@ OFFICE = {
         ("thanks, that worked", None),
         ("what is the capital of Peru?", None),
         ("book me a table for two", None),
+        ("can I just sign this nda", None),
+        ("my sink never fires", None),
+        ("What are some easy walks near Lake Bled?", None),
+        ("what's the total in @invoices/dec.pdf", "pdf"),
         ("???", None),
     ],
 )

@@ -32,7 +32,9 @@ def test_different_words_stay_apart(pair):
 
 
 def test_an_abbreviation_is_its_words_in_full():
-    assert stems("review the PRs for the k8s DB") == stems("review pull requests kubernetes database")
+    assert stems("review the PRs for the k8s DB") == stems(
+        "review pull requests kubernetes database"
+    )
 
 
 def test_unspaced_scripts_are_cut_into_pairs_and_parted_from_latin():
