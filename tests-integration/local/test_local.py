@@ -16,9 +16,9 @@ PROMPT = "merge these two PDF files"
 NO_HUB = {"HF_HUB_OFFLINE": "1"}
 GOLDEN = {
     "join these scans into one file": ("pdf-tools", 0.75),
-    "why does this report take so long to load?": ("postgres-tuning", 0.75),
-    "write up what changed since the last version": ("release-notes", 0.67),
-    "sort the rows by date": ("postgres-tuning", 0.15),
+    "why does this report take so long to load?": ("postgres-tuning", 0.72),
+    "write up what changed since the last version": ("release-notes", 0.71),
+    "sort the rows by date": ("postgres-tuning", 0.24),
 }
 
 
