@@ -182,7 +182,7 @@ def bench(session):
 @nox.session(default=False)
 def bench_router(session):
     """How often the router is right, beside lockkeeper and BM25. Argument: [OUTSIDE_SETS]."""
-    arguments = [*router_inputs(session, "scikit-learn", "rank-bm25"), *whole_paths(session)]
+    arguments = [*router_inputs(session, "rank-bm25"), *whole_paths(session)]
     sandboxed(session, "python", "tests-integration/bench/router.py", *arguments)
 
 
@@ -258,7 +258,7 @@ def apart(session, requirement, command, folder):
 
 def router_inputs(session, *more):
     """Install the router, and fetch what it is measured on: a roster, a model and a rival."""
-    install(session, [ROUTER], "pip", *more, extras="[local,mcp]")
+    install(session, [ROUTER], "pip", "scikit-learn", *more, extras="[local,mcp]")
     with session.chdir(TRAINING):
         roster, model = session.run("python", "cases.py", silent=True, stderr=None).splitlines()
     rival = apart(session, LOCKKEEPER, "lockkeeper", Path(session.create_tmp()).resolve())
