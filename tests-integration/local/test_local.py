@@ -15,9 +15,9 @@ EXAMPLES = Path(__file__).parents[2] / "packages/skill-router/examples/skills"
 PROMPT = "merge these two PDF files"
 NO_HUB = {"HF_HUB_OFFLINE": "1"}
 GOLDEN = {
-    "join these scans into one file": ("pdf-tools", 0.75),
+    "join these scans into one file": ("pdf-tools", 0.66),
     "why does this report take so long to load?": ("postgres-tuning", 0.72),
-    "write up what changed since the last version": ("release-notes", 0.71),
+    "write up what changed since the last version": ("release-notes", 0.79),
     "sort the rows by date": ("postgres-tuning", 0.24),
 }
 

@@ -114,6 +114,13 @@ def test_a_files_type_finds_the_skill_for_that_kind_of_file(roster):
     assert roster(OFFICE).route("tidy up @talks/q3.pptx").skills == ("slides",)
 
 
+@pytest.mark.parametrize(
+    "text", ["The PDF won't open", "this pdf doesn't open, can you repair it?"]
+)
+def test_a_complaint_that_names_a_kind_of_file_is_a_request(skills, text):
+    assert Router(skills, timeout=60).route(text).skill == "pdf-tools"
+
+
 def test_a_paste_counts_only_where_the_words_settle_nothing(roster):
     log = "\nError: kubernetes rollout failed, pod evicted" * 3
     router = roster(OFFICE)

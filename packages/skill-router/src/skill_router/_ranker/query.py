@@ -39,6 +39,7 @@ _FILE_TYPES = {
     }.items()
     for ending in endings.split()
 }
+_ALSO_WORDS = {"doc", "mov", "tex", "bib", "tf"}
 
 
 class Term(NamedTuple):
@@ -72,8 +73,10 @@ def read_query(request: Request, index: WordIndex, ordinary: Mapping[str, int]) 
         index: the roster's.
         ordinary: how often each stem was seen in prompts that need no skill.
     """
-    kinds = [f"{end} {_FILE_TYPES[end]}" for end in request.file_types if end in _FILE_TYPES]
-    said, file_types = stems(request.words), stems(" ".join(kinds))
+    said = stems(request.words)
+    # "The PDF" says as much as "dec.pdf".
+    endings = [*request.file_types, *(stem for stem in said if stem not in _ALSO_WORDS)]
+    file_types = stems(" ".join(f"{e} {_FILE_TYPES[e]}" for e in endings if e in _FILE_TYPES))
     counts = Counter(said)
     kept = list(counts)
     del kept[FIRST_STEMS:-LAST_STEMS]
