@@ -285,11 +285,11 @@ def test_a_job_on_a_terminal_reads_it_and_gets_ctrl_z_and_one_ctrl_c(gates, term
     assert reason(gates) == "still_running"
     terminal.type("fg; echo status=$?\n", until="agent.py")
     terminal.type("two\n", until="TWO 0")
-    terminal.type("\x03", until="interrupted")
-    terminal.type("three\n", until="THREE 1")
-    gate = psutil.Process(os.tcgetpgrp(terminal.screen))
-    gate.send_signal(signal.SIGINT)  # To the gate alone, which passes it on.
+    # To the gate alone, which passes it on. After Ctrl-C, a slow gate would take the two for one.
+    os.kill(os.tcgetpgrp(terminal.screen), signal.SIGINT)
     terminal.type("", until="interrupted")
+    terminal.type("three\n", until="THREE 1")
+    terminal.type("\x03", until="interrupted")
     terminal.type("four\n", until="FOUR 2")
     assert "interrupted" not in terminal.type("quit\n", until="status=0")
     assert reason(gates) == "owed"

@@ -176,10 +176,9 @@ def _watch(tree: Tree, events: _Events, timeout: float | None) -> Outcome:
         events.put(None)
 
     threading.Thread(target=report_exit, daemon=True).start()
-    limit = Deadline(timeout or math.inf)
-    can_expire, told_to_stop = limit.seconds < threading.TIMEOUT_MAX, False
+    limit, told_to_stop = Deadline(timeout or math.inf), False
     try:
-        while number := events.get(timeout=limit.remaining if can_expire else None):
+        while number := _next_event(events, limit):
             told_to_stop |= number in _STOPPING
             tree.relay(number)
     except Empty:
@@ -194,6 +193,16 @@ def _watch(tree: Tree, events: _Events, timeout: float | None) -> Outcome:
     if stopped := told_to_stop or status < 0:
         _see_out(tree, events)
     return Outcome(128 - status if status < 0 else status, stopped)
+
+
+def _next_event(events: _Events, limit: Deadline) -> int | None:
+    """Raises Empty at the limit. It polls, as a signal that another thread takes ends no wait."""
+    while True:
+        try:
+            return events.get(timeout=min(limit.remaining, 0.25))
+        except Empty:
+            if limit.expired:
+                raise
 
 
 def _see_out(tree: Tree, events: _Events) -> None:
