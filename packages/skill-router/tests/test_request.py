@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router import Reason, Router
@@ -92,7 +92,7 @@ def test_a_paste_is_kept_apart_from_the_words(kind, layout):
     assert (request.named, request.refused, request.skip) == ((), set(), None)
 
 
-@settings(max_examples=150, suppress_health_check=["function_scoped_fixture"])
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     ask=st.sampled_from(ASKS),
     wrapper=st.sampled_from(["ASK", *WRAPPERS]),
