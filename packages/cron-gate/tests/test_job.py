@@ -4,6 +4,7 @@ import os
 import select
 import shutil
 import signal
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ if sys.platform == "win32":
     pytest.skip("signals and shells; Windows has tests of its own", allow_module_level=True)
 
 import psutil
+
+from cron_gate._job.posix import _Members
 
 AGENT = "sh -c 'echo $$; exec sleep 600'"
 DEAF_AGENT = "sh -c 'trap \"\" TERM; echo $$; exec sleep 600'"
@@ -230,9 +233,17 @@ def test_a_source_that_prints_too_much_is_killed_with_its_tree():
     script = f"exec 3> held; {DETACH} {AGENT} & yes"
     with pytest.raises(SourceError, match="more than the limit"):
         process.capture(["sh", "-c", script], cwd=".", limit=Deadline(60), max_bytes=1000)
-    os.set_blocking(reader, True)
+    assert select.select([reader], [], [], 60)[0]
     assert os.read(reader, 1) == b""  # Every writer is dead.
     os.close(reader)
+
+
+def test_an_orphan_is_found_while_it_changes_program():
+    script = 'exec sh -c "$0" "$0"'
+    with subprocess.Popen(["sh", "-c", script, script], env=os.environ | {"ITS_TAG": "1"}) as busy:
+        found = [busy.pid in _Members("ITS_TAG", None).find() for _ in range(30)]
+        busy.kill()
+    assert all(found)
 
 
 # It polls, as Python would put off a signal that came just before a blocking read.

@@ -15,7 +15,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from shutil import which
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import psutil
 
 assert sys.platform != "win32"
 
@@ -151,7 +154,7 @@ class _Members:
                 if (
                     identity in self._known
                     or self._first in (pid, os.getpgid(pid))
-                    or self._tag in process.environ()
+                    or self._tag in _environment(process)
                 ):
                     members.append(identity)
         for pid, _ in members:  # The list grows as it is read.
@@ -175,6 +178,17 @@ class _Members:
                 with suppress(OSError):
                     os.kill(pid, signal.SIGKILL)
             killed.update(found)
+
+
+def _environment(process: "psutil.Process") -> dict[str, str]:
+    """It reads as empty while the process is inside `exec`, so an empty one is read again."""
+    end = time.monotonic() + 1
+    for _ in range(10):
+        if (variables := process.environ()) or os.getpgid(process.pid) == 0:  # a kernel thread
+            break
+        while not process.cmdline() and time.monotonic() < end:  # It is back when `exec` is done.
+            time.sleep(0.001)
+    return variables
 
 
 if __name__ == "__main__":  # The watchdog's work. It holds the job's lock until it ends.
