@@ -20,6 +20,7 @@ from unittest.mock import patch
 import timing
 
 from skill_router import Router
+from skill_router._request import read_request
 from typesafe_client.testing import MockServer
 
 HOME = Path.home()
@@ -59,6 +60,12 @@ class User:
 
     def hook(self, prompts=PROMPTS, env=()):
         return hook(["skill-router-hook", "claude"], prompts, self.env | dict(env))
+
+    def prompts_in_doubt(self):
+        """Those that the base tier leaves to the embedding model."""
+        with patch.dict(os.environ, self.env):
+            ranker = Router(host="claude", cwd=HOME).ranker()
+            return [text for text in PROMPTS if ranker.rank(read_request(text)).tier == "local"]
 
     def call(self, method, env=()):
         """A timer of a method of a Router that lives on, with each prompt in turn."""
@@ -126,7 +133,9 @@ def hooks(usual, roster, model, lockkeeper):
     timing.targets("skill-router's hook")
     timing.compare("base, beside lockkeeper", usual.hook(), rival, 0.5)
     timing.compare("base and taught, beside lockkeeper", taught.hook(), rival, 0.5)
-    timing.compare("`[local]`, beside lockkeeper", local.hook(), rival, 2, rounds=11)
+    timing.compare("`[local]`, beside lockkeeper", local.hook(), rival, 2, rounds=21)
+    in_doubt = local.hook(local.prompts_in_doubt())
+    timing.compare("the same, only prompts that load the model", in_doubt, rival, 2, rounds=21)
     timing.compare("10,000 skills, beside 176", huge.hook(), usual.hook(), 3, rounds=11)
     timing.compare(
         "a decision in process, beside the hook", usual.call("route"), usual.hook(), 0.05

@@ -13,12 +13,13 @@ from skill_router._models import Request
 
 EXAMPLES = Path(__file__).parents[2] / "packages/skill-router/examples/skills"
 PROMPT = "merge these two PDF files"
+IN_DOUBT = "The PDF won't open"  # The base tier leaves this one to the model.
 NO_HUB = {"HF_HUB_OFFLINE": "1"}
 GOLDEN = {
-    "join these scans into one file": ("pdf-tools", 0.66),
-    "why does this report take so long to load?": ("postgres-tuning", 0.72),
-    "write up what changed since the last version": ("release-notes", 0.79),
-    "sort the rows by date": ("postgres-tuning", 0.24),
+    "combine these documents into one file": ("pdf-tools", 0.96),
+    "why does this report take so long to load?": ("postgres-tuning", 0.73),
+    "write up what changed since the last version": ("release-notes", 0.97),
+    "sort the rows by date": ("spreadsheet", 0.16),
 }
 
 
@@ -48,7 +49,7 @@ def model(downloaded, user):
 
 
 def hinted(user):
-    return user.run("skill-router-hook", "claude", stdin=json.dumps({"prompt": PROMPT}))
+    return user.run("skill-router-hook", "claude", stdin=json.dumps({"prompt": IN_DOUBT}))
 
 
 def test_until_index_is_run_the_base_tier_answers_and_nothing_is_downloaded(user, skills):
@@ -67,6 +68,14 @@ def test_the_model_finds_a_skill_that_shares_no_word_with_the_prompt(downloaded,
     monkeypatch.setenv("SKILL_ROUTER_HOME", str(downloaded))
     ranking = Router(EXAMPLES).ranker().rank(Request("the backend crawls when we look up orders"))
     assert (ranking.tier, ranking.candidates[0].name) == ("local", "postgres-tuning")
+
+
+@pytest.mark.parametrize(
+    ("text", "tier"), [(PROMPT, "base"), ("thanks, that worked", "base"), (IN_DOUBT, "local")]
+)
+def test_the_model_is_asked_only_in_doubt(downloaded, monkeypatch, text, tier):
+    monkeypatch.setenv("SKILL_ROUTER_HOME", str(downloaded))
+    assert Router(EXAMPLES).ranker().rank(Request(text)).tier == tier
 
 
 def test_the_scores_are_those_of_the_last_fit(downloaded, monkeypatch):

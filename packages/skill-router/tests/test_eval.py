@@ -9,7 +9,7 @@ from skill_router._models import Candidate, Request
 ROWS = [
     ("merge these two PDF files", "pdf-tools"),
     ("turn this screen recording into a GIF", "spreadsheet"),
-    ("qqq", "release-notes"),
+    ("zzqq", "release-notes"),
     ("tell me a joke, about penguins", None),
     ("split the PDF file into pages", None),
 ]

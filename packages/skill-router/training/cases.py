@@ -9,7 +9,9 @@ import math
 import random
 import zlib
 from collections import ChainMap, Counter
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,8 +37,9 @@ FOLDS = 5
 ANCHORS = 128
 # Its rows are a fifth of all, and the everyday figure is defined by skill, so it is split by skill.
 SPLIT_BY_SKILL = "hermes"
+STORES = ("bazaar", "depot", "market")  # many skills of one line each, on every subject
 # These have skills for pets, sleep and recipes, which the small talk in `general` does call for.
-FOR_DAILY_LIFE = ("bazaar", "depot", "pm-skills")
+FOR_DAILY_LIFE = (*STORES, "pm-skills")
 
 
 class Row(NamedTuple):
@@ -53,7 +56,7 @@ class Case(NamedTuple):
 
     row: Row
     roster: str
-    form: str  # "whole"; "bare" of bodies; or "small", a few of its skills
+    form: str  # "whole"; "bare" of bodies; "small", a few skills; or small and "tempted" by chores
     taught: str  # "none", "half" or "all" of its skills; or all, and other "rows" too
     right: set[str]  # those of the row's skills that are there
     contenders: list[str]
@@ -61,6 +64,10 @@ class Case(NamedTuple):
     pulls: list[float]
     words: set[str]
     kind: np.ndarray
+
+    @property
+    def plan(self):
+        return self.roster, self.form, self.taught
 
 
 class Memory(Cache):
@@ -113,22 +120,27 @@ def ordinary():
 
 
 def all_cases(tier):
-    for name in sorted({row.roster for row in all_rows()} - {None}):
-        draw = random.Random(name)
-        own = [row for row in all_rows() if row.roster == name]
-        general = [row for row in all_rows() if row.roster is None]
-        general = [row for row in general if row.file != "general" or name not in FOR_DAILY_LIFE]
-        for plan in (
-            *_whole_plans(name, own, general, draw),
-            *_small_plans(name, own, general, draw),
-        ):
-            yield from _cases(tier, name, *plan)
+    names = sorted({row.roster for row in all_rows()} - {None})
+    names.sort(key=lambda name: -len(roster(name)))  # The slowest go first, and all are fetched.
+    if tier == "local":
+        anchors()
+    with ProcessPoolExecutor() as pool:
+        return list(chain.from_iterable(pool.map(partial(_roster_cases, tier), names)))
+
+
+def _roster_cases(tier, name):
+    draw = random.Random(name)
+    own = [row for row in all_rows() if row.roster == name]
+    general = [row for row in all_rows() if row.roster is None]
+    general = [row for row in general if row.file != "general" or name not in FOR_DAILY_LIFE]
+    plans = *_whole_plans(name, own, general, draw), *_small_plans(name, own, general, draw)
+    return [case for plan in plans for case in _cases(tier, name, *plan)]
 
 
 def _whole_plans(name, own, general, draw):
     """Each is a form, what is taught, and the rows, skills and examples for it."""
     skills, taught, folds = roster(name), examples(name), {row.fold for row in own}
-    general = [row for row in general if row.fold in folds]
+    general = _some(draw, [row for row in general if row.fold in folds], 1000 + 400 * len(folds))
     bare = [skill._replace(path="", stamp="") for skill in skills]
     every_other = {skill.name for skill in skills[::2]}
     half = [each for each in taught if each.skill in every_other]
@@ -165,8 +177,12 @@ def _small_plans(name, own, general, draw):
         overlap = {row: math.fsum(map(rarity, described & said)) for row, said in chores.items()}
         rows = _some(draw, [row for row in own if names.intersection(row.right)], 4 * size)
         rows += _some(draw, own, size + 2) + _strangers(name, size + 8, draw)
-        rows += heapq.nlargest(size + 10, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3))
+        rows += _some(draw, general, 40)
+        tempting = heapq.nlargest(
+            size + 10, chores, key=lambda r: overlap[r] / (len(chores[r]) + 3)
+        )
         yield "small", "all" if taught else "none", rows, skills, taught
+        yield "tempted", "all" if taught else "none", tempting, skills, taught
 
 
 def _strangers(name, count, draw):

@@ -5,74 +5,70 @@ Usage: python fit.py [--tier base|local] [--save]
 
 import argparse
 import json
-from collections import defaultdict
-from itertools import compress
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import network
 import numpy as np
+from calibration import calibrate, outcomes_of
 from cases import FOLDS, all_cases, anchors, ordinary
 
-from skill_router._eval import Outcome, measure
-from skill_router._labels import Labelled
-from skill_router._models import Candidate
-from skill_router._policy import short_list
+from skill_router._eval import measure
 from skill_router._ranker.features import feature_names
 from skill_router._ranker.model import FOLDER, VERSION
-from skill_router._settings import Settings
 from typesafe_client.kit.cli import print_table
 
-AIM = 0.01  # the share of ordinary work that may get a hint
-DEFAULTS = Settings()
+COVERED = 0.4  # rows that need a skill, to each one of ordinary work
+NEAR_MISS = 4  # the weight of a row that was written to tempt its roster
+BLUR = 0.7  # in standard deviations
+BY_VECTORS = (
+    *("meaning", "description_meaning", "examples_meaning"),
+    *("nearest_word", "near_words", "farthest_word"),
+)
 TEACHING = {"none": "untaught", "all": "taught", "rows": "taught other rows too"}
 
 
-def weigh(case):
-    """How much a case counts in fitting."""
-    weight = 0.5 if case.form == "bare" else 1
-    if case.row.right and not case.right:  # Its skill is not there, but another may really do.
-        is_stranger = case.row.roster != case.roster
-        return weight * (1 if is_stranger else 0.4) * (1 if case.form == "small" else 0.4)
-    return weight
+def weigh(cases):
+    """How much each case counts in fitting."""
+    # However many rows a roster has, its skills are no more often needed than another's.
+    covered = Counter(case.plan for case in cases if case.right)
+    ordinary_work = Counter(case.plan for case in cases if case.row.roster is None)
+
+    def weight(case):
+        if case.right:
+            share = COVERED * ordinary_work[case.plan] / covered[case.plan]
+            return 1 if case.form == "small" else min(share, 2)
+        if case.row.right:  # Its skill is not there, but another may really do.
+            is_stranger = case.row.roster != case.roster
+            return (1 if is_stranger else 0.4) * (1 if case.form == "small" else 0.4)
+        return NEAR_MISS if case.row.roster and case.form == "whole" else 1
+
+    return np.array([weight(case) * (0.5 if case.form == "bare" else 1) for case in cases])
 
 
-def cross_validate(cases, table, weights):
+def blur(table, tier):
+    """The table to fit on, with noise in what the lexicon's vectors say.
+
+    One model wrote both our rows and our topics, so the vectors suit these rows better than
+    other people's. Without the noise, the fit would trust them too much.
+    """
+    features, draw = table.features.copy(), np.random.default_rng(0)
+    columns = [n for n, name in enumerate(feature_names(tier)) if name.startswith(BY_VECTORS)]
+    noise = draw.normal(size=(*features.shape[:2], 1))
+    values = features[..., columns]
+    spread = values[table.offsets > network.ABSENT].std(0)
+    features[..., columns] += BLUR * spread * (noise - noise.mean(1, keepdims=True)) * (values != 0)
+    return table._replace(features=features)
+
+
+def cross_validate(cases, table, blurred, weights):
     """Each case's log odds, by a fit that saw nothing of its fold."""
     folds = np.array([case.row.fold for case in cases])
     log_odds = np.zeros_like(table.offsets)
     for fold in range(FOLDS):
-        fitted = network.fit(table.rows(folds != fold), weights[folds != fold])
+        fitted = network.fit(blurred.rows(folds != fold), weights[folds != fold])
         log_odds[folds == fold] = fitted.forward(table.rows(folds == fold))[1]
     return log_odds
-
-
-def outcomes_of(cases, log_odds):
-    """What the router would do with each case."""
-    for case, scores in zip(cases, network.scores(log_odds).tolist(), strict=True):
-        ranked = sorted(map(Candidate, case.contenders, scores), key=lambda each: -each.score)
-        names = short_list(ranked, confidence=DEFAULTS.confidence, max_skills=DEFAULTS.max_skills)
-        row = Labelled(0, case.row.text, tuple(case.right))
-        yield Outcome(row, ranked[0].name if ranked else None, tuple(names))
-
-
-def shift_to_aim(cases, log_odds, taught):
-    """What to add to the log odds, so that AIM of ordinary work gets a hint on a whole roster."""
-    wanted = [(c.row.roster, c.form, c.taught) == (None, "whole", taught) for c in cases]
-    cases, log_odds = list(compress(cases, wanted)), log_odds[wanted]
-    low, high = -4, 4
-    while high - low > 0.01:
-        shift = (low + high) / 2
-        share = measure(list(outcomes_of(cases, log_odds + shift))).needless.share
-        low, high = (low, shift) if share > AIM else (shift, high)
-    return low
-
-
-def calibrate(cases, table, log_odds, tier):
-    """Shift all skills, and the taught ones again. Gives the log odds, and the shift by feature."""
-    untaught, taught = (shift_to_aim(cases, log_odds, share) for share in ("none", "all"))
-    shift = np.zeros(table.features.shape[-1])
-    shift[-1], shift[feature_names(tier).index("taught")] = untaught, taught - untaught
-    return log_odds + table.features @ shift, shift
 
 
 def report(cases, log_odds):
@@ -105,7 +101,7 @@ def figures(outcomes):
 
 def save(tier, fitted, words):
     fields = {"version": VERSION, "features": feature_names(tier), **fitted.fields(words)}
-    fields["ordinary"] = {stem: count for stem, count in sorted(ordinary().items()) if count > 1}
+    fields["ordinary"] = {stem: count for stem, count in sorted(ordinary().items()) if count > 3}
     fields["anchors"] = anchors() if tier == "local" else []
     lines = ",\n".join(f'"{name}": {json.dumps(value)}' for name, value in fields.items())
     Path(FOLDER, f"{tier}.json").write_text(f"{{\n{lines}\n}}\n", newline="\n")
@@ -117,14 +113,16 @@ def main():
     parser.add_argument("--save", action="store_true", help="replace the shipped weights")
     arguments = parser.parse_args()
     for tier in arguments.tier or ["base", "local"]:
-        cases = list(all_cases(tier))
+        cases = all_cases(tier)
         words = network.common_words(cases)
-        table, weights = network.Table.of(cases, words), np.array([weigh(case) for case in cases])
-        log_odds, shift = calibrate(cases, table, cross_validate(cases, table, weights), tier)
+        table, weights = network.Table.of(cases, words), weigh(cases)
+        blurred = blur(table, tier)
+        log_odds = cross_validate(cases, table, blurred, weights)
+        log_odds, shift = calibrate(cases, table, log_odds, tier)
         print("\nEach cell is top-1 / hit / wrong / needless / names.")
         print_table([f"{tier}, cross-validated", *TEACHING.values()], report(cases, log_odds))
         if arguments.save:
-            fitted = network.fit(table, weights)
+            fitted = network.fit(blurred, weights)
             save(tier, fitted._replace(direct=fitted.direct + shift), words)
 
 

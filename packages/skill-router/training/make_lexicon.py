@@ -1,7 +1,7 @@
 """Make the ranker's lexicon: how common each word is, what kind it is, and what it means.
 
-A word's vector is fitted so that a sentence's words add up to MiniLM's vector for the sentence.
-The sentences come from WordNet and from four publishers' skills, none of them a benchmark's.
+The text comes from WordNet, from our topics, and from six publishers' skills. None of it is a
+benchmark's, or a row that the weights are fitted on.
 """
 
 import json
@@ -13,23 +13,18 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import sources
+import word_vectors
 from huggingface_hub import hf_hub_download
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
-from tokenizers import Tokenizer
 
 from skill_router._ranker import lexicon
 from skill_router._ranker.tokens import stems, stems_of, words
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
-PUBLISHERS = ["clawdbot", "adclaw", "full-stack", "pm-skills"]
-GLOSSES, LINES_A_PUBLISHER = 25_000, 15_000
+PUBLISHERS = ["clawdbot", "adclaw", "full-stack", "pm-skills", "ecc", "agentic-qe"]
+GLOSSES, LINES_A_PUBLISHER = 25_000, 8_000
 LEAST_USES = 5  # A use in a skill counts three times, and a place in MiniLM's vocabulary twice.
-PULL = 1.5  # of each word's vector towards MiniLM's for the word alone, in sentences
-STEPS = 8
-MOST_SALIENT = 1.4  # the length of vector that counts as a salience of 1
+MOST_SALIENT = 0.8  # the length of vector that counts as a salience of 1
+LEVEL = 0.335  # in standard deviations: the step that rounds a normal variable best, with 16
 
 
 class Corpus:
@@ -81,54 +76,25 @@ class Corpus:
         }
 
 
-def embed(texts):
-    """MiniLM's unit vectors. Texts of one length go together, so that none needs padding."""
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.padding = None
-    tokenizer = tokenizer.compile()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    network = hf_hub_download(MODEL, "onnx/model_quantized.onnx")
-    session = onnxruntime.InferenceSession(network, options)
-    batches = defaultdict(dict)
-    for place, text in enumerate(texts):
-        ids = tokenizer.encode(text).ids
-        batches[len(ids), place // 500][place] = ids
-    vectors = np.zeros((len(texts), lexicon.DIMENSIONS), np.float32)
-    for batch in batches.values():
-        ids = np.array(list(batch.values()), np.int64)
-        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        vectors[list(batch)] = session.run(None, feed)[0].mean(1)
-    return normalize(vectors)
-
-
-def word_vectors(spellings, sentences):
-    """Ridge regression by conjugate gradients, for all dimensions at once."""
-    bag = TfidfVectorizer(analyzer=stems, vocabulary=list(spellings), use_idf=False)
-    uses = bag.fit_transform(sentences).astype(np.float32)
-    alone, whole = embed(list(spellings.values())), embed(sentences)
-    vectors = normalize(alone - np.average(alone, 0, uses.sum(0).A1))
-    residual = uses.T @ (normalize(whole - whole.mean(0)) - uses @ vectors)
-    scale = 1 / (uses.power(2).sum(0).A1[:, None] + PULL)
-    direction, last_error = 0, 1
-    for _ in range(STEPS):
-        error = (scale * residual**2).sum(0) + 1e-9
-        direction = scale * residual + error / last_error * direction
-        effect = uses.T @ (uses @ direction) + PULL * direction
-        step = error / ((direction * effect).sum(0) + 1e-9)
-        vectors, residual, last_error = vectors + step * direction, residual - step * effect, error
-    return vectors
+def packed(vector):
+    """Its direction, as a number below LEVELS for each dimension, two to a byte."""
+    spread = np.linalg.norm(vector) / math.sqrt(len(vector))
+    levels = np.floor(vector / spread / LEVEL + lexicon.LEVELS / 2).clip(0, lexicon.LEVELS - 1)
+    return b64encode(bytes.fromhex("".join(f"{int(level):x}" for level in levels))).decode()
 
 
 def main():
-    corpus = Corpus()
+    corpus, topics = Corpus(), word_vectors.all_topics()
     corpus.read_wordnet()
     for publisher in PUBLISHERS:
         corpus.read_publisher(sources.skills(publisher))
-    tokens = json.loads(Path(hf_hub_download(MODEL, "tokenizer.json")).read_bytes())
+    for topic in topics:
+        texts = [topic.summary, topic.words, *topic.prompts, *topic.in_other_languages]
+        corpus.count(" ".join(texts), LEAST_USES)
+    tokens = json.loads(Path(hf_hub_download(word_vectors.MODEL, "tokenizer.json")).read_bytes())
     corpus.count(" ".join(filter(str.isalpha, tokens["model"]["vocab"])), 2)
     spellings = corpus.spellings()
-    vectors = word_vectors(spellings, corpus.sentences)
+    vectors = word_vectors.fit(spellings, corpus.sentences, topics)
 
     with open(lexicon.PATH, "w", encoding="ascii", newline="\n") as file:
         for stem, vector in zip(spellings, vectors, strict=True):
@@ -140,7 +106,7 @@ def main():
                 senses["v"] / (senses.total() or 1),
             ]
             cells = [f"{min(figure, 1) * 99:.0f}" for figure in figures]
-            print(stem, *cells, b64encode(np.packbits(vector > 0)).decode(), sep="\t", file=file)
+            print(stem, *cells, packed(vector), sep="\t", file=file)
     print(f"The lexicon has {len(spellings):,} stems.")
 
 

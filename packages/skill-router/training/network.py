@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+import adam
 import numpy as np
 
 from skill_router._ranker.features import CONTENDERS
@@ -11,9 +12,9 @@ from skill_router._ranker.model import word_scale
 from skill_router._ranker.tokens import FUNCTION_WORDS, stem
 
 VOTERS, UNITS = 3, 12  # Several small nets, fitted apart and averaged, vary less than one.
-COMMON_WORDS = 800
+COMMON_WORDS = 1200
 EPOCHS, BATCH, RATE = 8, 256, 0.01
-PENALTY, PRIOR_PENALTY = 2e-3, 5e-4
+PENALTY, PRIOR_PENALTY = 2e-3, 1.5e-4
 KIND_SCALE = 1.5  # lightens the penalty on those weights
 ABSENT = -50  # the log odds of a contender that is not there
 
@@ -122,16 +123,8 @@ def _fit_voter(table, weights, seed):
         np.zeros(width, "f"),
         np.zeros(table.priors.shape[1], "f"),
     )
-    means, squares = [part * 0 for part in network], [part * 0 for part in network]
-    order = np.hstack([draw.permutation(len(weights)) for _ in range(EPOCHS)])
-    batches = np.array_split(order, len(order) // BATCH)
-    for step, batch in enumerate(batches, 1):
-        rate = RATE * (1 - step / len(batches)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        gradients = network.gradients(table.rows(batch), weights[batch])
-        for part, gradient, mean, square in zip(network, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            part -= rate * mean / (np.sqrt(square) + 1e-8)
+    batches = adam.batches_of(len(weights), BATCH, EPOCHS, draw)
+    adam.descend(network, lambda b: network.gradients(table.rows(b), weights[b]), batches, RATE)
     return network
 
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from ._models import Candidate, Decision, Failure, Reason, Request, Verdict
 from ._settings import Settings
 
-LEAST_SHARE = 0.1  # of the best score, or of `confidence` if that is more, for a place in a list
-CROWD_COST = 2
+LEAST_SCORES = (0, 0.04, 0.08)  # for each place in a list: a long one is slower to choose from
+CROWD_COST = 4
 CERTAIN = 0.98  # Skills that share this much are near twins, and no crowd.
 
 # "..., and use pdf-tools" only says how to do the task before it.
@@ -45,8 +45,8 @@ def decide(
 def short_list(ranked: Sequence[Candidate], *, confidence: float, max_skills: int) -> list[str]:
     """The best skill and its real rivals, if between them they are likely enough to be right."""
     scores = [each.score for each in ranked[:5]]
-    least = LEAST_SHARE * max([confidence, *scores])
-    best = [each for each in ranked[:max_skills] if each.score > least]
+    places = zip(ranked[:max_skills], LEAST_SCORES, strict=False)
+    best = [each for each, least in places if each.score > least]
     # A request for two tasks has two skills that are each likely enough, and needs no third.
     if len(sure := [each.name for each in best if each.score >= confidence]) > 1:
         return sure

@@ -25,16 +25,16 @@ def test_only_an_added_edited_or_taught_skill_is_worked_on_again(
     assert len(analysed) == 5
     analysed.clear()
 
-    add_skill(skills / "garden", "Prune roses and plan flower beds.")
-    assert router.route("prune the roses").skill == "garden"
-    add_skill(skills / "garden", "Brew beer and bottle it.")
-    assert router.route("prune the roses").skill is None
-    assert router.route("brew some beer").skill == "garden"
-    shutil.rmtree(skills / "garden")
+    add_skill(skills / "hobby", "Tune a piano and voice its hammers.")
+    assert router.route("tune the piano").skill == "hobby"
+    add_skill(skills / "hobby", "Brew beer and bottle it.")
+    assert router.route("tune the piano").skill is None
+    assert router.route("brew some beer").skill == "hobby"
+    shutil.rmtree(skills / "hobby")
     assert Router(skills).route("brew some beer").skill is None
     teach("pdf-tools", "staple these scans")
     assert Router(skills).route("staple these scans").skill == "pdf-tools"
-    assert analysed == ["garden", "garden", "pdf-tools"]
+    assert analysed == ["hobby", "hobby", "pdf-tools"]
 
 
 def test_another_roster_reuses_the_skills_that_it_shares(skills, add_skill, home, analysed):

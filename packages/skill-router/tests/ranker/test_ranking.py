@@ -65,6 +65,19 @@ def test_prompts_and_skills_in_other_scripts_match(roster, text, skill):
     assert roster(OFFICE | others).route(text).skills == ((skill,) if skill else ())
 
 
+@pytest.mark.parametrize(
+    ("text", "skill"),
+    [
+        ("do I need an umbrella tomorrow?", "weather"),
+        ("how are my nvidia shares doing", "markets"),
+        ("¿va a llover mañana?", "weather"),
+    ],
+)
+def test_a_skill_is_ranked_first_by_words_that_go_with_its_subject(roster, text, skill):
+    others = {"weather": "Look up the forecast for a city.", "markets": "Get live stock quotes."}
+    assert roster(OFFICE | others).route(text).candidates[0].name == skill
+
+
 def test_the_confidence_setting_moves_the_point_at_which_it_speaks(roster, home):
     score = roster(OFFICE).route("merge these PDFs").candidates[0].score
     assert Router(home / "roster", confidence=score).route("merge these PDFs").skill == "pdf"

@@ -1,4 +1,3 @@
-import math
 from collections import Counter
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from skill_router._ranker import lexicon
 from skill_router._ranker.document import split_description
 from skill_router._ranker.tokens import stems, words
-from skill_router._ranker.vectors import cosine, mean_of_words, unpack
+from skill_router._ranker.vectors import cosine, mean_of_words
 
 
 @pytest.mark.parametrize(
@@ -60,18 +59,18 @@ def test_every_script_gives_the_same_words_beside_any_other():
 def test_the_mean_of_words_is_what_plain_sums_would_give():
     weights = dict(zip(stems("crop pictures docker sql"), [1, 2, 0.1, 5], strict=True))
     known = [(lexicon.look_up(stem), weight) for stem, weight in weights.items()]
-    sums = [
-        sum(word.salience * weight * (1 if word.signs >> bit & 1 else -1) for word, weight in known)
-        for bit in reversed(range(lexicon.DIMENSIONS))
+    total = sum(word.salience * weight for word, weight in known)
+    means = [
+        sum(word.salience * weight * int(word.vector[n], 16) for word, weight in known) / total
+        for n in range(lexicon.DIMENSIONS)
     ]
-    expected = [each / math.hypot(*sums) for each in sums]
-    assert unpack(mean_of_words(weights)) == pytest.approx(expected, abs=0.002)
+    assert list(mean_of_words(weights)) == pytest.approx([mean * 17 for mean in means], abs=1.1)
 
 
 def test_texts_on_one_subject_are_near_with_no_word_in_common():
     photos, pictures, database, unknown = (
         mean_of_words(Counter(stems(text)))
-        for text in ("resize photographs", "shrink pictures", "slow database", "qqq")
+        for text in ("resize photographs", "shrink pictures", "slow database", "zzqq")
     )
     assert cosine(photos, pictures) > 0.4 > cosine(photos, database)
     assert cosine(photos, unknown) == 0

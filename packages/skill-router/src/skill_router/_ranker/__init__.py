@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
 SURE = 0.5  # a score that stands by itself, at the default `confidence`
-HOPELESS = 0.05  # Scores that come to less are not worth a look at each task.
+HOPELESS = 0.05  # Scores that come to less are not worth a closer look.
 PASTE_GAIN = 2  # the most that a paste multiplies a score by, where the words have a subject
 MOST_TASKS = 4  # A request in more parts than this is a story, and no list of tasks.
 
@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
 
     Attributes:
         candidates: best first; none until the base tier is ready.
-        tier: "base" or "local".
+        tier: the one that gave the scores, "base" or "local".
         finished: if False, `Ranker.build` has work to do.
     """
 
@@ -113,14 +113,13 @@ class Ranker:
     def _rank(self, request: Request, limit: int, deadline: Deadline | None) -> Ranking:
         if not self._words.prepare(deadline):
             return Ranking((), "base", finished=False)
-        embeddings = None
-        with suppress(SettingsError):  # The base tier stands in, and `index` says why.
-            embeddings = self._load_embeddings()
-        brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
-        finished = embeddings is None or embeddings.prepare(brief)
-        embeddings = embeddings if finished else None
-
-        scores = _read_fully(request, lambda part: self._score(part, embeddings, limit))
+        scores = _read_fully(request, lambda part: self._score(part, None, limit))
+        embeddings, finished = None, True
+        # The model is slow to load, so it is asked only where the base tier is in some doubt.
+        if sum(scores.values()) >= HOPELESS and max(scores.values()) <= 1 - HOPELESS:
+            embeddings, finished = self._ready_embeddings(deadline)
+        if embeddings:
+            scores = _read_fully(request, lambda part: self._score(part, embeddings, limit))
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
         candidates = tuple(Candidate(self._skills[place].name, scores[place]) for place in best)
         return Ranking(candidates, "local" if embeddings else "base", finished)
@@ -135,6 +134,15 @@ class Ranker:
         evidence = gather(query, self._words, embedded, limit)
         scores = zip(evidence.order, model.scores(evidence), strict=False)
         return dict.fromkeys(evidence.order, 0.0) | dict(scores)
+
+    def _ready_embeddings(self, deadline: Deadline | None) -> tuple["EmbeddingIndex | None", bool]:
+        """The embeddings if they can be used now, and whether they need no more work."""
+        embeddings = None
+        with suppress(SettingsError):  # The base tier stands in, and `index` says why.
+            embeddings = self._load_embeddings()
+        brief = deadline and Deadline(min(deadline.remaining, EMBEDDING_SECONDS))
+        finished = embeddings is None or embeddings.prepare(brief)
+        return embeddings if finished else None, finished
 
     def _load_embeddings(self) -> "EmbeddingIndex | None":
         """None if there is no model. Raises SettingsError for one that can't be run."""

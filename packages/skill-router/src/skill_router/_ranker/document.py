@@ -46,12 +46,12 @@ class Document(NamedTuple):
     stems: str  # the main ones of the whole skill, between spaces: a dict is slow to load
     weights: bytes  # how much it is about each of those, up to FULL
     length: int  # of the body, in stems
-    keywords: list[int]  # the vectors of its main stems
     description_vector: Vector
-    body_vector: Vector
+    vector: Vector  # of the description and the body's main stems
     examples: int  # how many it was taught
     example_pairs: set[str]
     examples_vector: Vector
+    overall_vector: Vector  # of the skill and its examples together
 
     @classmethod
     def of(cls, skill: Skill, examples: Sequence[str]) -> Self:
@@ -68,10 +68,12 @@ class Document(NamedTuple):
         for field, worth in (name, 1.5 * half), (description, half), (opening, 0.3 * half):
             uses |= {stem: uses.get(stem, 0) + worth for stem in field}
         main = sorted(uses, key=uses.__getitem__, reverse=True)[:MOST_STEMS]
-        keywords = {stem: math.sqrt(uses[stem]) * rarity(stem) for stem in main[:MOST_KEYWORDS]}
+        gist = (2 * name + description) * 3 + main[:MOST_KEYWORDS]
 
         summary = unit_weights(name + description)
         taught = [stems(example) for example in examples]
+        in_examples = [stem for example in taught for stem in dict.fromkeys(example)]
+        vector = _vector(gist)
         return cls(
             name=unit_weights(name),
             description=summary,
@@ -84,12 +86,12 @@ class Document(NamedTuple):
             stems=" ".join(main),
             weights=bytes([int(FULL * n / (n + half)) for n in map(uses.__getitem__, main)]),
             length=len(text),
-            keywords=[signs for stem in keywords if (signs := look_up(stem).signs)],
             description_vector=_vector(name + name + description),
-            body_vector=mean_of_words(keywords),
+            vector=vector,
             examples=len(examples),
             example_pairs={pair for example in taught for pair in pairs(example)},
-            examples_vector=_vector(stem for each in taught for stem in dict.fromkeys(each)),
+            examples_vector=_vector(in_examples),
+            overall_vector=_vector(gist + 2 * in_examples) if examples else vector,
         )
 
 

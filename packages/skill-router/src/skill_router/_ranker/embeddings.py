@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from .._cache import Cache
 from .._examples import Examples
@@ -43,10 +44,10 @@ class Encoder:
     """
 
     def __init__(self, files: ModelFiles, anchors: Sequence[str], cache: Cache) -> None:
-        self._session = _open_session(files, cache.folder / "models")
-        tokenizer = Tokenizer.from_file(str(files.tokenizer))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        with ThreadPoolExecutor(1) as pool:  # Each is slow to load, and neither holds the GIL.
+            tokenizer = pool.submit(_open_tokenizer, files)
+            self._session = _open_session(files, cache.folder / "models")
+        self._tokenizer = tokenizer.result()
 
         self.identity = digest(repr((files.identity(), anchors)))
         key = f"anchors {code_version()} {self.identity}"
@@ -129,6 +130,12 @@ class EmbeddedQuery(NamedTuple):
 
     def _cosine(self, saved: bytes) -> float:
         return float(np.frombuffer(saved, np.float16) @ self.vector)
+
+
+def _open_tokenizer(files: ModelFiles) -> CompiledTokenizer:
+    tokenizer = Tokenizer.from_file(str(files.tokenizer))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+    return tokenizer.compile()
 
 
 def _open_session(files: ModelFiles, folder: Path) -> onnxruntime.InferenceSession:

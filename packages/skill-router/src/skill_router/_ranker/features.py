@@ -6,7 +6,7 @@ file lists the features by name: after a change here, fit the weights again.
 
 import heapq
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import log1p
 from typing import NamedTuple, Protocol
 
@@ -15,27 +15,29 @@ from .index import WordIndex
 from .lexicon import UNKNOWN
 from .query import Query
 from .tokens import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS
-from .vectors import cosine, rough_cosines, signs_of, unpack, word_likeness
+from .vectors import agreement, cosine, rough_cosines, signs_of
 
 CONTENDERS = 8
-
+RUNNERS_UP = 24  # that the first pass looks at closely, besides the contenders
+MEANING_WEIGHT = 3  # in the first pass, against 1 for the words in common
+FEW_SKILLS, MANY_SKILLS = 20, 300  # Beyond 300, our rosters can tell no difference.
 
 _NAMES = """
-    few_skills query_terms query_weight query_rarest query_unusual query_unmatched query_unknown
-    query_salience query_in_english query_in_skills query_function_words query_foreign
-    query_is_question query_opens_with_verb words words_cosine words_share words_unusual
-    words_owned words_missing best_word second_word name name_covered description
-    description_share description_unusual description_cosine description_pairs product file_type
-    phrase_cosine phrase_covered ruled_out body_length description_length related_words
-    related_unmatched unrelated_word description_meaning body_meaning taught examples_count
-    examples examples_cosine examples_share examples_unusual examples_best_word
-    examples_second_word examples_pairs examples_meaning nearest_example
+    skills few_skills query_terms query_weight query_rarest query_agreement query_strength
+    query_unusual query_unmatched query_unknown query_salience query_in_english query_in_skills
+    query_function_words query_foreign query_is_question query_opens_with_verb words words_cosine
+    words_share words_unusual words_owned words_missing best_word second_word name name_covered
+    description description_share description_unusual description_cosine description_pairs product
+    file_type phrase_cosine phrase_covered ruled_out body_length description_length bare_among_many
+    meaning description_meaning nearest_word near_words farthest_word taught examples_count examples
+    examples_cosine examples_share examples_unusual examples_best_word examples_second_word
+    examples_pairs examples_meaning nearest_example
 """
 VIEWS = ("name", "description", "body", "skill", "examples")  # that `[local]` has of a skill
 # Each of these is also given as its lead over the third best, so a near twin takes nothing away.
 _COMPARED = (
-    *("words", "words_cosine", "description_cosine", "related_words"),
-    *("description_meaning", "body_meaning"),
+    *("words", "words_cosine", "description_cosine"),
+    *("description_meaning", "meaning", "nearest_word"),
     *("examples_cosine", "examples_meaning", "nearest_example"),
     *("embedded_description", "embedded_skill", "embedded_examples"),
 )
@@ -63,7 +65,7 @@ class Evidence(NamedTuple):
     order: list[int]  # places in the roster, the likeliest first
     features: list[Features]  # of the first few: the contenders
     words: set[str]  # the query's, singly and in pairs; "^" stands before the first
-    kind: list[float]  # a vector of what the query is about
+    kind: list[float]  # as `Embedded.kind` gives it; empty in the base tier
     nearest_no_skill: float  # how alike the nearest example is that needs no skill
 
 
@@ -90,8 +92,9 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     shared = _of_query(query, index) if places else {}
     features = [
         _of_words(query, place, document, sums)
-        | _of_meaning(query, place, document)
+        | _of_meaning(query, document)
         | _of_examples(query, place, document, sums)
+        | _of_skill(document, len(index.skills))
         | shared
         for place, document in zip(places, index.documents(places), strict=True)
     ]
@@ -102,7 +105,7 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
         order,
         features,
         {*query.words, *pairs(["^", *query.words])},
-        embedded.kind() if embedded else unpack(query.vector),
+        embedded.kind() if embedded else [],
         sums.nearest_example.get(None, 0),
     )
 
@@ -124,12 +127,18 @@ def _first_pass(
 ) -> list[int]:
     length = math.hypot(*[term.weight for term in query.terms]) or 1
     rough = [max(own, 0.7 * (own + taught)) / length for own, taught in zip(*sums[:2], strict=True)]
-    near = embedded.nearness() if embedded else rough_cosines(signs_of(query.vector), index.signs)
-    rough = [own + (2 if embedded else 1.3) * alike for own, alike in zip(rough, near, strict=True)]
     for place, likeness in sums.nearest_example.items():
         if place is not None:
             rough[place] += likeness**3
-    return heapq.nlargest(limit, range(len(rough)), key=rough.__getitem__)
+    if embedded:
+        rough = [own + 2 * alike for own, alike in zip(rough, embedded.nearness(), strict=True)]
+
+    def best(count: int, places: Iterable[int], nearness: Callable[[int], float]) -> list[int]:
+        return heapq.nlargest(count, places, key=lambda p: rough[p] + MEANING_WEIGHT * nearness(p))
+
+    vectors, near = index.vectors, rough_cosines(signs_of(query.vector), index.signs)
+    likely = best(limit + RUNNERS_UP, range(len(rough)), near.__getitem__)
+    return best(limit, likely, lambda place: cosine(query.vector, vectors[place]))
 
 
 def _of_query(query: Query, index: WordIndex) -> Features:
@@ -137,6 +146,9 @@ def _of_query(query: Query, index: WordIndex) -> Features:
     total = sum(term.weight for term in terms)
     return {
         "few_skills": 3 / (len(index.skills) + 2),
+        "skills": math.log(min(len(index.skills), MANY_SKILLS)),
+        "query_agreement": agreement(query.vector),
+        "query_strength": log1p(agreement(query.vector) * sum(t.word.salience for t in terms)),
         "query_terms": log1p(len(terms)),
         "query_weight": log1p(total),
         "query_rarest": max(term.weight for term in terms),
@@ -184,29 +196,26 @@ def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Feature
         "phrase_cosine": max([_dot(each, query.weights) for each in skill.phrases], default=0),
         "phrase_covered": max([_covered(p, query) for p in skill.phrases if len(p) > 1], default=0),
         "ruled_out": max([_dot(each, query.weights) for each in skill.exclusions], default=0),
-        "body_length": log1p(skill.length),
-        "description_length": log1p(len(skill.description)),
     }
 
 
-def _of_meaning(query: Query, place: int, skill: Document) -> Features:
-    related = [
-        (
-            term,
-            1 if term.stem in skill.description else word_likeness(term.word.signs, skill.keywords),
-        )
-        for term in query.terms
-    ]
-    total = sum(term.weight for term in query.terms)
-    unmatched = [
-        term.weight * alike**2 for term, alike in related if place not in term.postings.skills
-    ]
+def _of_skill(skill: Document, skills: int) -> Features:
+    many = math.log(min(max(skills, FEW_SKILLS), MANY_SKILLS) / FEW_SKILLS)
     return {
-        "related_words": sum(term.weight * alike for term, alike in related) / total,
-        "related_unmatched": log1p(sum(unmatched)),
-        "unrelated_word": max(term.weight * (1 - alike) ** 2 for term, alike in related),
+        "body_length": log1p(skill.length),
+        "description_length": log1p(len(skill.description)),
+        "bare_among_many": 0 if skill.length else many,  # as in a store of one-line plugins
+    }
+
+
+def _of_meaning(query: Query, skill: Document) -> Features:
+    each_word = [(term.word.salience, cosine(term.vector, skill.vector)) for term in query.terms]
+    return {
+        "meaning": cosine(query.vector, skill.vector),
         "description_meaning": cosine(query.vector, skill.description_vector),
-        "body_meaning": cosine(query.vector, skill.body_vector),
+        "nearest_word": max(salience * near for salience, near in each_word),
+        "near_words": log1p(sum(salience * max(near - 0.15, 0) for salience, near in each_word)),
+        "farthest_word": max(salience * (1 - near) for salience, near in each_word),
     }
 
 

@@ -21,7 +21,7 @@ from .._models import Skill
 from . import lexicon
 from .document import FULL, Document, wording
 from .tokens import spellings
-from .vectors import signs_of
+from .vectors import Vector, signs_of
 
 BATCH = 200  # records that are read or saved together
 STEMS_A_PART = 16
@@ -137,8 +137,13 @@ class WordIndex(Index):
         super().__init__(skills, examples, cache, "words")
 
     @property
+    def vectors(self) -> list[Vector]:
+        """Each skill's meaning, with that of its examples."""
+        return list(self._summary["vectors"])
+
+    @property
     def signs(self) -> list[int]:
-        """Each skill's meaning, as `signs_of` gives it."""
+        """The same, as `signs_of` gives it."""
         return list(self._summary["signs"])
 
     @property
@@ -188,13 +193,13 @@ class WordIndex(Index):
         # A posting is a number and a weight in one integer: `number << 8 | weight`.
         lists: list[dict[str, array[int]]] = [defaultdict(lambda: array("I")) for _ in range(3)]
         in_skills, in_taught, in_examples = lists
-        signs: list[int] = []
+        vectors: list[Vector] = []
         described: dict[str, float] = {}
         examples: list[tuple[int | None, dict[str, float]]] = [
             (None, wording(text)) for text in self._taught.get(None, ())
         ]
         for place, document in enumerate(map(Document._make, records)):
-            signs.append(signs_of(document.body_vector))
+            vectors.append(document.overall_vector)
             described |= document.description
             for stem, weight in zip(document.stems.split(), document.weights, strict=True):
                 in_skills[stem].append(place << 8 | weight)
@@ -214,8 +219,8 @@ class WordIndex(Index):
         for key, entry in entries.items():
             parts[_part_of(key, len(parts))][key] = entry
         owners = [owner for owner, _ in examples]
-        taught = len(set(owners) - {None})
-        return {"parts": len(parts), "signs": signs, "owners": owners, "taught": taught}, parts
+        summary = {"parts": len(parts), "owners": owners, "taught": len(set(owners) - {None})}
+        return summary | {"vectors": vectors, "signs": list(map(signs_of, vectors))}, parts
 
 
 @cache

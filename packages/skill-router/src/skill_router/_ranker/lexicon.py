@@ -10,20 +10,20 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 PATH = os.path.join(os.path.dirname(__file__), "data", "lexicon.tsv")
-DIMENSIONS = 384  # of a word's vector
+DIMENSIONS, LEVELS = 192, 16  # of a word's vector
 
 
 class Word(NamedTuple):
     """One stem. Each figure is from 0 to 1."""
 
-    salience: float  # how much it adds to a sentence's meaning: "make" little, "docker" much
+    salience: float  # how much it says of the skill that is needed: "make" little, "pdf" much
     in_english: float  # how common it is; 0 for a word that no dictionary has
     in_skills: float  # the share of published skills that use it
     verb: float  # the share of its senses that are verbs
-    signs: int  # its vector, a bit for each dimension; 0 if it has none
+    vector: str  # a hex digit for each dimension
 
 
-UNKNOWN = Word(0.6, 0, 0, 0, 0)
+UNKNOWN = Word(0.6, 0, 0, 0, "")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -32,9 +32,9 @@ def look_up(stem: str) -> Word:
     line = _line(stem.encode()) if stem.isascii() else None
     if line is None:
         return UNKNOWN
-    _, *figures, signs = line.split(b"\t")
+    _, *figures, packed = line.split(b"\t")
     salience, in_english, root_of_share, verb = [int(figure) / 99 for figure in figures]
-    return Word(salience, in_english, root_of_share**2, verb, int.from_bytes(a2b_base64(signs)))
+    return Word(salience, in_english, root_of_share**2, verb, a2b_base64(packed).hex())
 
 
 def _line(stem: bytes) -> bytes | None:

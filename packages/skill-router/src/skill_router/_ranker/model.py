@@ -1,7 +1,7 @@
 """Weigh the evidence, with the weights that `training/fit.py` makes.
 
 One hidden layer turns a contender's features into its odds against "no skill". The query's common
-words and its subject raise or lower the odds of all contenders alike.
+words, and with `[local]` its kind, raise or lower the odds of all contenders alike.
 """
 
 import json
@@ -20,10 +20,6 @@ VERSION = 2  # of the weights file
 # What the user taught outranks what was fitted. Past these likenesses to the query, an example
 # moves the log odds, by TAUGHT_PULL for the very same words.
 ALIKE_FOR, ALIKE_AGAINST, TAUGHT_PULL = 0.8, 0.4, 12
-FILE_PULL = 1.8  # towards a skill for the type of file that the request mentions
-UNRELATED_PULL, NEAR = 3, 0.35  # away from a skill that shares no word, unless its meaning is near
-
-_NEARNESS = ("description_meaning", "examples_meaning", "embedded_skill", "embedded_examples")
 
 
 class Model(NamedTuple):
@@ -43,8 +39,7 @@ class Model(NamedTuple):
         common = [self.words[word] for word in evidence.words if word in self.words]
         prior = math.fsum(common) / word_scale(len(common)) + _dot(self.kind, evidence.kind)
         log_odds = [
-            prior + self._log_odds(each) + taught_pull(each, evidence) + _correction(each)
-            for each in evidence.features
+            prior + self._log_odds(each) + taught_pull(each, evidence) for each in evidence.features
         ]
         odds = [math.exp(min(each, 30)) for each in log_odds]
         return [own / (1 + sum(odds)) for own in odds]
@@ -78,17 +73,6 @@ def taught_pull(features: Features, evidence: Evidence) -> float:
     if own >= against:
         return TAUGHT_PULL * max(own - ALIKE_FOR, 0) / (1 - ALIKE_FOR)
     return -TAUGHT_PULL * math.pow(max(against - ALIKE_AGAINST, 0) / (1 - ALIKE_AGAINST), 1.5)
-
-
-def _correction(features: Features) -> float:
-    """What our rows teach too weakly. It is left out of fitting, which would undo it."""
-    shares_a_word = (
-        features["words"] or features["examples"] or features["nearest_example"] > ALIKE_FOR
-    )
-    nearness = max(features.get(name, 0) for name in _NEARNESS)
-    return FILE_PULL * features["file_type"] - UNRELATED_PULL * (
-        not shares_a_word and nearness < NEAR
-    )
 
 
 def _dot(weights: Iterable[float], inputs: Iterable[float]) -> float:

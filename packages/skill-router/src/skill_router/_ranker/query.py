@@ -17,6 +17,7 @@ from .vectors import Vector, mean_of_words
 # Of a long request, this many stems from each end: people ask at the start, or at the end.
 FIRST_STEMS, LAST_STEMS = 40, 16
 JOINED_STEMS = 12  # Among this many, neighbours are tried as one word: "power point".
+USUAL_COUNT = 20  # of a stem in our rows of ordinary work, at which it is half as unusual
 PASTE_STEMS, PASTE_WEIGHT = 6, 0.4
 
 # What a skill is likely to call a file of each type. A source file says too little to be here.
@@ -47,6 +48,7 @@ class Term(NamedTuple):
 
     stem: str
     word: Word
+    vector: Vector
     postings: Postings
     weight: float  # more for a salient word, and for one that few skills use
     taught_weight: float  # likewise, by how few skills have it in their examples
@@ -94,9 +96,8 @@ def read_query(request: Request, index: WordIndex, ordinary: Mapping[str, int]) 
             found |= index.postings([meant])
 
     terms = [_term(stem, stress[stem], found[stem], index, ordinary) for stem in stress]
-    vector = mean_of_words({t.stem: t.weight * t.unusual / (t.word.salience + 0.3) for t in terms})
     weights = unit_weights(stem for stem in stress if stress[stem] > PASTE_WEIGHT)
-    text = request.words
+    text, vector = request.words, mean_of_words(stress)
     return Query(text, words(text), terms, weights, pairs(said), set(file_types), vector)
 
 
@@ -113,10 +114,11 @@ def _term(
     return Term(
         stem,
         word,
+        mean_of_words({stem: 1}),
         postings,
         weight=weight(len(postings.skills), len(index.skills), typical=20, rarest=0.002),
         taught_weight=weight(len(postings.taught), index.taught, typical=5, rarest=0.01),
-        unusual=1 / (1 + ordinary.get(stem, 0) / 5),
+        unusual=1 / (1 + ordinary.get(stem, 0) / USUAL_COUNT),
     )
 
 

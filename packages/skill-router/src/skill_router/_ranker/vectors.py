@@ -3,25 +3,23 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from operator import mul
+from itertools import accumulate
+from operator import mul, sub
 
-from .lexicon import DIMENSIONS, look_up
+from .lexicon import DIMENSIONS, LEVELS, look_up
 
 # A byte for each dimension, on either side of `_ZERO`. It is empty if no word was known.
 Vector = bytes
 
 _ZERO = 127.5
 _ORIGIN = (_ZERO,) * DIMENSIONS
-_MOST_VOTES = 0xFFFF
-_UNRELATED = (
-    0.4 * DIMENSIONS
-)  # By chance alone, some word in a list differs in only this many bits.
+_WORD_LENGTH = 700  # of one word's vector, about
+_WHOLE = 0xFFFF // (LEVELS - 1)  # what the words' shares come to, so that no sum passes 16 bits
 
 
-def unpack(vector: Vector) -> list[float]:
-    """A vector as numbers, of length 1."""
-    length = _length(vector) if vector else 1
-    return [(value - _ZERO) / length for value in vector]
+def agreement(vector: Vector) -> float:
+    """How far the words of a text point the same way: about 1 for a single word."""
+    return _length(vector) / _WORD_LENGTH if vector else 0
 
 
 def cosine(one: Vector, other: Vector) -> float:
@@ -33,7 +31,7 @@ def cosine(one: Vector, other: Vector) -> float:
 
 
 def signs_of(vector: Vector) -> int:
-    """A bit for each dimension, as the lexicon has of a word. It is rougher, and far quicker."""
+    """A bit for each dimension. It is rougher, and far quicker to compare."""
     return int(vector.translate(b"0" * 128 + b"1" * 128) or b"0", 2)
 
 
@@ -44,30 +42,26 @@ def rough_cosines(signs: int, others: Sequence[int]) -> list[float]:
 
 def mean_of_words(weights: Mapping[str, float]) -> Vector:
     """The mean of the lexicon's vectors for some stems, each by its weight and its salience."""
-    known = [(word, weight) for stem, weight in weights.items() if (word := look_up(stem)).signs]
-    if not (total := sum([word.salience * weight for word, weight in known])):
+    known = [(word, weight) for stem, weight in weights.items() if (word := look_up(stem)).vector]
+    parts = [word.salience * weight for word, weight in known]
+    if not (total := sum(parts)):
         return b""
-    # Each word votes in each dimension, for or against.
-    votes = [int(word.salience * weight / total * _MOST_VOTES) for word, weight in known]
-    ayes = sum(map(mul, votes, [_counters(word.signs) for word, _ in known]))
-    return ayes.to_bytes(2 * DIMENSIONS)[::2]  # the high byte of each count
+    # Rounded as running sums, so that the shares come to the whole exactly.
+    marks = [round(_WHOLE * each / total) for each in accumulate(parts, initial=0)]
+    shares = map(sub, marks[1:], marks)
+    sums = sum(map(mul, shares, [_widened(word.vector) for word, _ in known]))
+    return sums.to_bytes(2 * DIMENSIONS)[::2]  # the high byte of each sum
 
 
-def word_likeness(signs: int, others: Sequence[int]) -> float:
-    """How alike a word is to the nearest of some others, from 0 to 1."""
-    differing = min([(signs ^ other).bit_count() for other in others], default=DIMENSIONS)
-    return max(1 - differing / _UNRELATED, 0) if signs else 0
-
-
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _length(vector: Vector) -> float:
     return math.dist(vector, _ORIGIN)
 
 
 @lru_cache(maxsize=1 << 15)
-def _counters(signs: int) -> int:
-    """Each bit widened to 16, so that one addition counts in all dimensions at once.
+def _widened(vector: str) -> int:
+    """Each digit widened to 16 bits, so that one addition adds in all dimensions at once.
 
     Adding lists would make a first index several times as slow.
     """
-    return int("000".join(f"{signs:b}"), 16)
+    return int("000".join(vector), 16)
