@@ -110,7 +110,7 @@ def hook(command, prompts, env):
     return lambda: timing.run(command, stdin=next(events), env=env, cwd=HOME)[0]
 
 
-def peak_megabytes(user):
+def peak_megabytes(user, prompt):
     """Through a small parent, since a child's peak starts at its parent's size."""
     parent = (
         "import os, sys; child = os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
@@ -118,7 +118,7 @@ def peak_megabytes(user):
     )
     command = [sys.executable, "-S", "-c", parent, "skill-router-hook", "claude"]
     options = {"env": user.env, "cwd": HOME, "text": True, "capture_output": True}
-    done = subprocess.run(command, input=event(PROMPTS[0]), check=True, **options)
+    done = subprocess.run(command, input=event(prompt), check=True, **options)
     return int(done.stderr) * 1024 / 1e6
 
 
@@ -128,21 +128,22 @@ def hooks(usual, roster, model, lockkeeper):
     rival = hook([lockkeeper, "route-hook"], PROMPTS, os.environ)
     taught = User(roster, 176, title="-taught", taught=True)
     local = User(roster, 176, title="-local", model=model)
+    in_doubt, each = local.prompts_in_doubt(), len(PROMPTS)
     huge = User(roster, 10_000)
 
     timing.targets("skill-router's hook")
-    timing.compare("base, beside lockkeeper", usual.hook(), rival, 0.5)
-    timing.compare("base and taught, beside lockkeeper", taught.hook(), rival, 0.5)
-    timing.compare("`[local]`, beside lockkeeper", local.hook(), rival, 2, rounds=21)
-    in_doubt = local.hook(local.prompts_in_doubt())
-    timing.compare("the same, only prompts that load the model", in_doubt, rival, 2, rounds=21)
+    timing.compare("base, beside lockkeeper", usual.hook(), rival, 0.5, rounds=each)
+    timing.compare("base and taught, beside lockkeeper", taught.hook(), rival, 0.5, rounds=each)
+    timing.compare("`[local]`, beside lockkeeper", local.hook(), rival, 2, rounds=each)
+    timing.compare("the same, only prompts that load the model", local.hook(in_doubt), rival, 2)
     timing.compare("10,000 skills, beside 176", huge.hook(), usual.hook(), 3, rounds=11)
     timing.compare(
         "a decision in process, beside the hook", usual.call("route"), usual.hook(), 0.05
     )
-    peak = peak_megabytes(usual)
+    peak = peak_megabytes(usual, PROMPTS[0])
     timing.report("peak memory, base", "", f"{peak:.0f} MB", "≤ 40 MB", peak <= 40)
-    timing.row("peak memory, `[local]`", "", f"{peak_megabytes(local):.0f} MB", "", "")
+    peak = peak_megabytes(local, in_doubt[0])
+    timing.row("peak memory, `[local]`", "", f"{peak:.0f} MB", "", "")
     for title, user in {"176 skills": usual, "`[local]`": local, "10,000 skills": huge}.items():
         timing.row(f"first index, {title}", "", timing.duration(user.first_index), "", "")
 

@@ -175,6 +175,8 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
         return scores
     sure: dict[int, float] = {}
     for task in tasks:
+        if task is tasks[-1] and not sure:  # One sure skill alone would change nothing.
+            break
         types = tuple(end for end in request.file_types if f".{end}" in task.lower())
         sure |= {k: v for k, v in score(Request(task, file_types=types)).items() if v >= SURE}
     if len(sure) > 1:
