@@ -106,7 +106,7 @@ def test_a_new_skill_is_embedded_in_the_turn_and_damage_is_mended(user, skills, 
     assert user.run("skill-router", "index", "--json")["tier"] == "local"
     (skills / "garden").mkdir()
     (skills / "garden/SKILL.md").write_text("---\ndescription: Prune roses and hedges.\n---\n")
-    suggest = ("skill-router", "suggest", "prune the roses", "--json")
+    suggest = ("skill-router", "suggest", "tidy up the hedge", "--json")  # one in doubt
     before = user.run(*suggest)
     assert before["skill"] == "garden"
     cache = user.home / ".cache/skill-router"

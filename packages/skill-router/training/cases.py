@@ -35,7 +35,7 @@ from skill_router._request import read_request
 HERE = Path(__file__).parent
 FOLDS = 5
 ANCHORS = 128
-# Its rows are a fifth of all, and the everyday figure is defined by skill, so it is split by skill.
+# It has the most rows, and the everyday figure is defined by skill, so it is split by skill.
 SPLIT_BY_SKILL = "hermes"
 STORES = ("bazaar", "depot", "market")  # many skills of one line each, on every subject
 # These have skills for pets, sleep and recipes, which the small talk in `general` does call for.
@@ -123,7 +123,7 @@ def all_cases(tier):
     names = sorted({row.roster for row in all_rows()} - {None})
     names.sort(key=lambda name: -len(roster(name)))  # The slowest go first, and all are fetched.
     if tier == "local":
-        anchors()
+        anchors()  # Once, and not in each worker.
     with ProcessPoolExecutor() as pool:
         return list(chain.from_iterable(pool.map(partial(_roster_cases, tier), names)))
 
