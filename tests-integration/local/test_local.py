@@ -16,10 +16,10 @@ PROMPT = "merge these two PDF files"
 IN_DOUBT = "The PDF won't open"  # The base tier leaves this one to the model.
 NO_HUB = {"HF_HUB_OFFLINE": "1"}
 GOLDEN = {
-    "combine these documents into one file": ("pdf-tools", 0.96),
-    "why does this report take so long to load?": ("postgres-tuning", 0.73),
-    "write up what changed since the last version": ("release-notes", 0.97),
-    "sort the rows by date": ("spreadsheet", 0.16),
+    "combine these documents into one file": ("pdf-tools", 0.95),
+    "why does this report take so long to load?": ("postgres-tuning", 0.71),
+    "the backend crawls when we look up orders": ("postgres-tuning", 0.46),
+    "sort the rows by date": ("spreadsheet", 0.08),
 }
 
 

@@ -94,7 +94,7 @@ def test_the_log_has_no_prompt_even_when_the_server_echoes_it(cli, skills, judge
     judge.fail(Fault(status=400, message="can't read: zebra"))
     cli("suggest", f"{PROMPT} about a zebra")
     assert not any(b"zebra" in f.read_bytes() for f in home.rglob("*") if f.is_file())
-    row = r"suggest +pdf-tools, spreadsheet +fits +local +\d+ +judge_failed 400; pdf-t"
+    row = r"suggest +pdf-tools +fits +local +\d+ +judge_failed 400; pdf-t"
     assert re.search(row, cli("log"))
 
 

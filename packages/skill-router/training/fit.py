@@ -20,7 +20,7 @@ from typesafe_client.kit.cli import print_table
 
 COVERED = 0.4  # rows that need a skill, to each one of ordinary work
 NEAR_MISS = 4  # the weight of a row that was written to tempt its roster
-BLUR = 0.7  # in standard deviations
+BLUR = 0.5  # in standard deviations
 BY_VECTORS = (
     *("meaning", "description_meaning", "examples_meaning"),
     *("nearest_word", "near_words", "farthest_word"),

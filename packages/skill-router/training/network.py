@@ -13,8 +13,9 @@ from skill_router._ranker.tokens import FUNCTION_WORDS, stem
 
 VOTERS, UNITS = 3, 12  # Several small nets, fitted apart and averaged, vary less than one.
 COMMON_WORDS = 1200
-EPOCHS, BATCH, RATE = 8, 256, 0.01
-PENALTY, PRIOR_PENALTY = 2e-3, 1.5e-4
+EPOCHS, BATCH, RATE = 12, 256, 0.01
+PENALTY, PRIOR_PENALTY = 7e-4, 8e-5
+TEMPERATURE = 1.15  # Fitted on our own rows, the model is too sure of other people's.
 KIND_SCALE = 1.5  # lightens the penalty on those weights
 ABSENT = -50  # the log odds of a contender that is not there
 
@@ -109,9 +110,9 @@ def fit(table, weights):
     )
     return Network(
         standardise @ np.hstack(hidden),
-        np.hstack(output) / VOTERS,
-        standardise @ np.mean(direct, 0),
-        np.mean(prior, 0),
+        np.hstack(output) / VOTERS / TEMPERATURE,
+        standardise @ np.mean(direct, 0) / TEMPERATURE,
+        np.mean(prior, 0) / TEMPERATURE,
     )
 
 

@@ -123,6 +123,18 @@ def test_a_request_for_two_tasks_names_both_skills(roster, link):
     assert (set(decision.skills), decision.skill) == ({"pdf", "photos"}, None)
 
 
+@pytest.mark.parametrize(("source", "target"), [("csv", "json"), ("json", "csv")])
+def test_the_order_of_words_tells_two_skills_apart(roster, source, target):
+    both = {"to-json": "Convert CSV to JSON.", "to-csv": "Convert JSON to CSV."}
+    assert roster(OFFICE | both).route(f"convert {source} to {target}").skills[0] == f"to-{target}"
+
+
+def test_a_phrase_that_a_description_quotes_needs_no_rare_word(roster):
+    router = roster(OFFICE | {"recap": 'Sum up the last session: "where did we leave off?"'})
+    assert router.route("so where did we leave off").skills == ("recap",)
+    assert router.route("leave the tests off").skills == ()
+
+
 def test_a_files_type_finds_the_skill_for_that_kind_of_file(roster):
     assert roster(OFFICE).route("tidy up @talks/q3.pptx").skills == ("slides",)
 
@@ -140,6 +152,22 @@ def test_a_paste_counts_only_where_the_words_settle_nothing(roster):
     assert router.route(f"merge these PDFs{log}") == router.route("merge these PDFs")
     assert router.route(f"what is going wrong here?{log}").skills == ("kubernetes",)
     assert router.route(f"thanks, that is all for today{log}").skills == ()
+
+
+def test_a_paste_speaks_for_one_of_two_likely_skills_and_against_neither(roster):
+    tuning = {
+        "sql": "Speed up slow SQL queries: joins, indexes and plans.",
+        "react": "Speed up slow React components: hooks, state and renders.",
+    }
+    router = roster(OFFICE | tuning)
+
+    def scores(paste):
+        return dict(router.route(f"speed this up, it is slow\n```\n{paste}\n```").candidates)
+
+    code = "import React, {useState} from 'react'\nfunction List() { return render(items) }"
+    alone, unrelated = scores(""), scores("Error: kubernetes rollout failed, pod evicted")
+    assert scores(code)["react"] > 2 * alone["react"]
+    assert unrelated == pytest.approx(alone, abs=0.02)
 
 
 def test_a_long_request_is_read_at_both_ends(roster):

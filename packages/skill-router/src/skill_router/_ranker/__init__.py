@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 EMBEDDING_SECONDS = 0.6  # that a turn may spend on new skills; the base tier is there meanwhile
 SURE = 0.5  # a score that stands by itself, at the default `confidence`
 HOPELESS = 0.05  # Scores that come to less are not worth a closer look.
-PASTE_GAIN = 2  # the most that a paste multiplies a score by, where the words have a subject
+SETTLED = 0.9  # a score that no paste changes
+PASTE_GAIN = 4  # the most that a paste multiplies a score by, where the words have a subject
 MOST_TASKS = 4  # A request in more parts than this is a story, and no list of tasks.
 
 _TROUBLE = """broke broken check debug error explain fail failure fix get getting going got happen
@@ -163,11 +164,8 @@ class Ranker:
 def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) -> dict[int, float]:
     """Score the person's words, then the paste if they settle nothing, then each task alone."""
     scores = score(request._replace(paste=""))
-    if request.paste and sum(scores.values()) < SURE:
-        with_paste = score(request)
-        if not _points_at_paste(request.words):
-            with_paste = {k: min(v, PASTE_GAIN * scores.get(k, 0)) for k, v in with_paste.items()}
-        scores = max(scores, with_paste, key=lambda each: sum(each.values()))
+    if request.paste and max(scores.values()) < SETTLED:
+        scores = _raised(scores, score(request), freely=_points_at_paste(request.words))
 
     # The skills for two tasks are no rivals: each keeps the score that it has for its own.
     tasks = [task for task in re.split(_BETWEEN_TASKS, request.words) if len(stems(task)) > 1]
@@ -182,6 +180,15 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
     if len(sure) > 1:
         scores |= {place: max(own, scores.get(place, 0)) for place, own in sure.items()}
     return scores
+
+
+def _raised(own: dict[int, float], pasted: dict[int, float], *, freely: bool) -> dict[int, float]:
+    """A paste may speak for a skill, but not against one: it is often about something else."""
+    if not freely:
+        pasted = {k: min(v, PASTE_GAIN * own.get(k, 0)) for k, v in pasted.items()}
+    higher = {k: max(own.get(k, 0), pasted.get(k, 0)) for k in own | pasted}
+    scale = max(sum(own.values()), sum(pasted.values())) / (sum(higher.values()) or 1)
+    return {k: v * scale for k, v in higher.items()}
 
 
 def _points_at_paste(words: str) -> bool:

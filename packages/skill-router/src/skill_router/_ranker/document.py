@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 from .._models import Skill
 from .lexicon import look_up
+from .phrasing import spelt_out
 from .tokens import stems, stems_of, words
 from .vectors import Vector, mean_of_words
 
@@ -18,6 +18,7 @@ OPENING_CHARS = 1000
 USUAL_STEMS = 1000  # in a body
 MOST_STEMS, MOST_KEYWORDS = 250, 50
 MOST_WORDS = 100  # of an example
+MOST_EXAMPLES = 30  # of one skill, the latest, wherever each one costs time
 FULL = 255  # the weight of a stem that a skill is all about
 
 # From "Do not use for" or the like to the end of the sentence, and "For X, use Y instead".
@@ -38,18 +39,17 @@ _EXCLUSION = r"""(?isx)
 class Document(NamedTuple):
     """All that is kept of one skill. It holds only what `marshal` can store."""
 
-    name: dict[str, float]  # as `unit_weights` gives it, like the next three
+    name: dict[str, float]  # as `unit_weights` gives it, like the next two
     description: dict[str, float]  # with the name and the tags, and less what it rules out
-    phrases: list[dict[str, float]]  # the description's
     exclusions: list[dict[str, float]]  # what it says not to use the skill for
-    pairs: set[str]  # neighbouring stems in the name and the description
+    text: str  # the name and what it is for, as `spelt_out` gives them
     stems: str  # the main ones of the whole skill, between spaces: a dict is slow to load
     weights: bytes  # how much it is about each of those, up to FULL
     length: int  # of the body, in stems
     description_vector: Vector
     vector: Vector  # of the description and the body's main stems
     examples: int  # how many it was taught
-    example_pairs: set[str]
+    examples_text: str
     examples_vector: Vector
     overall_vector: Vector  # of the skill and its examples together
 
@@ -71,25 +71,23 @@ class Document(NamedTuple):
         gist = (2 * name + description) * 3 + main[:MOST_KEYWORDS]
 
         summary = unit_weights(name + description)
-        taught = [stems(example) for example in examples]
-        in_examples = [stem for example in taught for stem in dict.fromkeys(example)]
+        in_examples = [stem for example in examples for stem in dict.fromkeys(stems(example))]
         vector = _vector(gist)
         return cls(
             name=unit_weights(name),
             description=summary,
-            phrases=_phrases(purpose),
             exclusions=[
                 {stem: weight for stem, weight in phrase.items() if stem not in summary}
                 for phrase in _phrases(excluded)
             ],
-            pairs=pairs(name) | pairs(description),
+            text=spelt_out(f"{spoken(skill.name)} {purpose}"),
             stems=" ".join(main),
             weights=bytes([int(FULL * n / (n + half)) for n in map(uses.__getitem__, main)]),
             length=len(text),
             description_vector=_vector(name + name + description),
             vector=vector,
             examples=len(examples),
-            example_pairs={pair for example in taught for pair in pairs(example)},
+            examples_text="".join(map(spelt_out, examples[-MOST_EXAMPLES:])),
             examples_vector=_vector(in_examples),
             overall_vector=_vector(gist + 2 * in_examples) if examples else vector,
         )
@@ -130,11 +128,6 @@ def wording(text: str) -> dict[str, float]:
     said = words(text)[:MOST_WORDS]
     weights = {stem: 0.5 + look_up(stem).salience for word in said for stem in stems_of(word)}
     return _unit({word: 0.5 for word in said if not stems_of(word)} | weights)
-
-
-def pairs(text: Sequence[str]) -> set[str]:
-    """Each two neighbouring stems."""
-    return set(map(" ".join, pairwise(text)))
 
 
 def _phrases(text: str) -> list[dict[str, float]]:

@@ -18,7 +18,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 from .._cache import Cache
 from .._examples import Examples
 from .._models import Skill
-from .document import BODY_CHARS, headings, split_description, spoken
+from .document import BODY_CHARS, MOST_EXAMPLES, headings, split_description, spoken
 from .download import ModelFiles
 from .features import VIEWS, Features
 from .index import Index, code_version, digest
@@ -27,7 +27,6 @@ from .model import load_model
 MOST_TOKENS = 160
 OPENING_CHARS = 700
 SAMPLED_LINES = 8
-MOST_EXAMPLES = 30  # of one skill, the latest
 
 Array = NDArray[np.float32]
 

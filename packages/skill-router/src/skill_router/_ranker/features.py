@@ -7,15 +7,17 @@ file lists the features by name: after a change here, fit the weights again.
 import heapq
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from math import log1p
 from typing import NamedTuple, Protocol
 
-from .document import Document, pairs
+from .document import Document
 from .index import WordIndex
 from .lexicon import UNKNOWN
+from .phrasing import MEASURES, Phrasing
 from .query import Query
 from .tokens import FOREIGN_FUNCTION_WORDS, FUNCTION_WORDS
-from .vectors import agreement, cosine, rough_cosines, signs_of
+from .vectors import Vector, agreement, cosine, cosine_apart, rough_cosines, signs_of
 
 CONTENDERS = 8
 RUNNERS_UP = 24  # that the first pass looks at closely, besides the contenders
@@ -25,23 +27,21 @@ FEW_SKILLS, MANY_SKILLS = 20, 300  # Beyond 300, our rosters can tell no differe
 _NAMES = """
     skills few_skills query_terms query_weight query_rarest query_agreement query_strength
     query_unusual query_unmatched query_unknown query_salience query_in_english query_in_skills
-    query_function_words query_foreign query_is_question query_opens_with_verb words words_cosine
-    words_share words_unusual words_owned words_missing best_word second_word name name_covered
-    description description_share description_unusual description_cosine description_pairs product
-    file_type phrase_cosine phrase_covered ruled_out body_length description_length bare_among_many
-    meaning description_meaning nearest_word near_words farthest_word taught examples_count examples
-    examples_cosine examples_share examples_unusual examples_best_word examples_second_word
-    examples_pairs examples_meaning nearest_example
+    query_function_words query_foreign query_is_question query_opens_with_verb query_typical
+    words words_cosine words_unusual words_missing best_word name name_covered description
+    description_cosine product file_type ruled_out body_length description_length bare_among_many
+    typical meaning meaning_apart description_meaning nearest_word near_words farthest_word
+    taught examples_count examples examples_cosine examples_unusual examples_best_word
+    examples_meaning examples_meaning_apart nearest_example
 """
 VIEWS = ("name", "description", "body", "skill", "examples")  # that `[local]` has of a skill
 # Each of these is also given as its lead over the third best, so a near twin takes nothing away.
 _COMPARED = (
-    *("words", "words_cosine", "description_cosine"),
+    *("words", "words_cosine", "description_cosine", "description_own_fragments"),
     *("description_meaning", "meaning", "nearest_word"),
-    *("examples_cosine", "examples_meaning", "nearest_example"),
+    *("examples_cosine", "examples_meaning", "nearest_example", "examples_own_fragments"),
     *("embedded_description", "embedded_skill", "embedded_examples"),
 )
-_FROM_EXAMPLES = ("examples_cosine", "examples_meaning", "nearest_example", "embedded_examples")
 
 Features = dict[str, float]
 
@@ -79,7 +79,9 @@ class _Sums(NamedTuple):
 
 def feature_names(tier: str) -> list[str]:
     """The features of "base" or "local", in the order of its weights."""
-    names = _NAMES.split() + [f"embedded_{view}" for view in VIEWS if tier == "local"]
+    names = _NAMES.split()
+    names += [f"{field}_{measure}" for field in ("description", "examples") for measure in MEASURES]
+    names += [f"embedded_{view}" for view in VIEWS if tier == "local"]
     return names + [f"{name}_lead" for name in _COMPARED if name in names]
 
 
@@ -90,21 +92,26 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     means_something = embedded or query.vector or any(sums.words) or any(sums.examples)
     places = order[:CONTENDERS] if query.terms and means_something else []
     shared = _of_query(query, index) if places else {}
+    skills, phrasing = index.documents(places), Phrasing.of(query.words)
     features = [
-        _of_words(query, place, document, sums)
-        | _of_meaning(query, document)
-        | _of_examples(query, place, document, sums)
-        | _of_skill(document, len(index.skills))
+        _of_words(query, place, skill, sums)
+        | _of_meaning(query, skill, index.centre)
+        | _of_examples(query, place, skill, sums)
+        | _of_skill(skill, len(index.skills))
         | shared
-        for place, document in zip(places, index.documents(places), strict=True)
+        for place, skill in zip(places, skills, strict=True)
     ]
-    if embedded:
-        features = [a | b for a, b in zip(features, embedded.features(places), strict=True)]
+    for more in (
+        phrasing.found_in("description", [skill.text for skill in skills]),
+        phrasing.found_in("examples", [skill.examples_text for skill in skills]),
+        *([embedded.features(places)] if embedded else []),
+    ):
+        features = [a | b for a, b in zip(features, more, strict=True)]
     _add_leads(features)
     return Evidence(
         order,
         features,
-        {*query.words, *pairs(["^", *query.words])},
+        {*query.words, *map(" ".join, pairwise(["^", *query.words]))},
         embedded.kind() if embedded else [],
         sums.nearest_example.get(None, 0),
     )
@@ -149,6 +156,7 @@ def _of_query(query: Query, index: WordIndex) -> Features:
         "skills": math.log(min(len(index.skills), MANY_SKILLS)),
         "query_agreement": agreement(query.vector),
         "query_strength": log1p(agreement(query.vector) * sum(t.word.salience for t in terms)),
+        "query_typical": cosine(query.vector, index.centre),
         "query_terms": log1p(len(terms)),
         "query_weight": log1p(total),
         "query_rarest": max(term.weight for term in terms),
@@ -173,28 +181,18 @@ def _of_words(query: Query, place: int, skill: Document, sums: _Sums) -> Feature
         if place in term.postings.skills
     ]
     described = [term for term in query.terms if term.stem in skill.description]
-    best, second = _largest(2, (score for _, score in matched))
-    owned = [s for t, s in matched if t.postings.skills[place] == max(t.postings.skills.values())]
     return {
         "words": log1p(sums.words[place]),
         "words_cosine": sums.words[place] / math.hypot(*weights),
-        "words_share": sums.words[place] / sum(weights),
         "words_unusual": log1p(sum(score * term.unusual for term, score in matched)),
-        "words_owned": log1p(sum(owned)),  # those that no skill is more about
         "words_missing": 1 - sum(term.weight for term, _ in matched) / sum(weights),
-        "best_word": best,
-        "second_word": second,
+        "best_word": max([score for _, score in matched], default=0),
         "name": sum(term.weight for term in described if term.stem in skill.name),
-        "name_covered": _covered(skill.name, query),
+        "name_covered": sum(w**2 for stem, w in skill.name.items() if stem in query.weights),
         "description": log1p(sum(term.weight for term in described)),
-        "description_share": sum(term.weight for term in described) / sum(weights),
-        "description_unusual": log1p(sum(term.weight * term.unusual for term in described)),
         "description_cosine": _dot(query.weights, skill.description),
-        "description_pairs": log1p(len(query.pairs & skill.pairs)),
         "product": max([t.weight for t in described if not t.word.in_english], default=0),
         "file_type": not query.file_types.isdisjoint(skill.description),
-        "phrase_cosine": max([_dot(each, query.weights) for each in skill.phrases], default=0),
-        "phrase_covered": max([_covered(p, query) for p in skill.phrases if len(p) > 1], default=0),
         "ruled_out": max([_dot(each, query.weights) for each in skill.exclusions], default=0),
     }
 
@@ -208,10 +206,14 @@ def _of_skill(skill: Document, skills: int) -> Features:
     }
 
 
-def _of_meaning(query: Query, skill: Document) -> Features:
+def _of_meaning(query: Query, skill: Document, centre: Vector) -> Features:
     each_word = [(term.word.salience, cosine(term.vector, skill.vector)) for term in query.terms]
     return {
+        "typical": cosine(skill.vector, centre),
         "meaning": cosine(query.vector, skill.vector),
+        "meaning_apart": cosine_apart(query.vector, skill.vector, centre),
+        "examples_meaning": cosine(query.vector, skill.examples_vector),
+        "examples_meaning_apart": cosine_apart(query.vector, skill.examples_vector, centre),
         "description_meaning": cosine(query.vector, skill.description_vector),
         "nearest_word": max(salience * near for salience, near in each_word),
         "near_words": log1p(sum(salience * max(near - 0.15, 0) for salience, near in each_word)),
@@ -223,19 +225,14 @@ def _of_examples(query: Query, place: int, skill: Document, sums: _Sums) -> Feat
     """All are 0 for an untaught skill, which so scores the same whatever others were taught."""
     weights = [term.taught_weight for term in query.terms]
     scores = [term.taught_weight * term.postings.taught.get(place, 0) for term in query.terms]
-    best, second = _largest(2, scores)
     unusual = sum(score * term.unusual for score, term in zip(scores, query.terms, strict=True))
     return {
         "taught": bool(skill.examples),
         "examples_count": log1p(min(skill.examples, 10)),
         "examples": log1p(sums.examples[place]),
         "examples_cosine": sums.examples[place] / math.hypot(*weights),
-        "examples_share": sums.examples[place] / sum(weights),
         "examples_unusual": log1p(unusual),
-        "examples_best_word": best,
-        "examples_second_word": second,
-        "examples_pairs": log1p(len(query.pairs & skill.example_pairs)),
-        "examples_meaning": cosine(query.vector, skill.examples_vector),
+        "examples_best_word": max(scores),
         "nearest_example": sums.nearest_example.get(place, 0),
     }
 
@@ -243,23 +240,14 @@ def _of_examples(query: Query, place: int, skill: Document, sums: _Sums) -> Feat
 def _add_leads(contenders: list[Features]) -> None:
     for name in _COMPARED:
         if contenders and name in contenders[0]:
-            third = _largest(3, (features[name] for features in contenders))[-1]
+            third = sorted([0, 0, 0, *(features[name] for features in contenders)])[-3]
             for features in contenders:
-                applies = features["taught"] or name not in _FROM_EXAMPLES
+                applies = features["taught"] or "example" not in name
                 features[f"{name}_lead"] = features[name] - third if applies else 0
-
-
-def _covered(weights: Mapping[str, float], query: Query) -> float:
-    """How much of a name or a phrase the query has, from 0 to 1."""
-    return sum([weight**2 for stem, weight in weights.items() if stem in query.weights])
 
 
 def _dot(one: Mapping[str, float], other: Mapping[str, float]) -> float:
     return sum([weight * other[stem] for stem, weight in one.items() if stem in other])
-
-
-def _largest(count: int, values: Iterable[float]) -> list[float]:
-    return sorted([*values, *[0.0] * count], reverse=True)[:count]
 
 
 def _mean(values: Iterable[float]) -> float:

@@ -21,7 +21,7 @@ from .._models import Skill
 from . import lexicon
 from .document import FULL, Document, wording
 from .tokens import spellings
-from .vectors import Vector, signs_of
+from .vectors import Vector, centre_of, signs_of
 
 BATCH = 200  # records that are read or saved together
 STEMS_A_PART = 16
@@ -147,6 +147,11 @@ class WordIndex(Index):
         return list(self._summary["signs"])
 
     @property
+    def centre(self) -> Vector:
+        """What the roster as a whole is about, whatever it was taught."""
+        return bytes(self._summary["centre"])
+
+    @property
     def taught(self) -> int:
         """How many skills have examples."""
         return int(self._summary["taught"])
@@ -170,12 +175,14 @@ class WordIndex(Index):
         owners, likeness = self._summary["owners"], defaultdict[int, float](float)
         weights = wording(text) if owners else {}
         for word, packed in self._look_up(weights):
-            for number, weight in _unpack(packed[2] if packed else b"").items():
-                likeness[number] += weights[word] * weight
-        return {
-            owners[number]: likeness[number]
-            for number in sorted(likeness, key=likeness.__getitem__)
-        }
+            weight = weights[word] / FULL
+            for posting in array("I", packed[2] if packed else b""):
+                likeness[posting >> 8] += weight * (posting & 0xFF)
+        nearest: dict[int | None, float] = {}
+        for number, alike in likeness.items():
+            if alike > nearest.get(owners[number], 0):
+                nearest[owners[number]] = alike
+        return nearest
 
     def respell(self, stem: str) -> str:
         """The stem of a name or description that this may be a misspelling of. Raises Evicted."""
@@ -194,12 +201,14 @@ class WordIndex(Index):
         lists: list[dict[str, array[int]]] = [defaultdict(lambda: array("I")) for _ in range(3)]
         in_skills, in_taught, in_examples = lists
         vectors: list[Vector] = []
+        untaught: list[Vector] = []
         described: dict[str, float] = {}
         examples: list[tuple[int | None, dict[str, float]]] = [
             (None, wording(text)) for text in self._taught.get(None, ())
         ]
         for place, document in enumerate(map(Document._make, records)):
             vectors.append(document.overall_vector)
+            untaught.append(document.vector)
             described |= document.description
             for stem, weight in zip(document.stems.split(), document.weights, strict=True):
                 in_skills[stem].append(place << 8 | weight)
@@ -220,7 +229,8 @@ class WordIndex(Index):
             parts[_part_of(key, len(parts))][key] = entry
         owners = [owner for owner, _ in examples]
         summary = {"parts": len(parts), "owners": owners, "taught": len(set(owners) - {None})}
-        return summary | {"vectors": vectors, "signs": list(map(signs_of, vectors))}, parts
+        summary |= {"vectors": vectors, "signs": [*map(signs_of, vectors)]}
+        return summary | {"centre": centre_of(untaught)}, parts
 
 
 @cache

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .._models import Request
-from .document import pairs, rarity, unit_weights
+from .document import rarity, unit_weights
 from .index import Postings, WordIndex
 from .lexicon import UNKNOWN, Word, look_up
 from .tokens import stems, words
@@ -62,7 +62,6 @@ class Query(NamedTuple):
     words: list[str]
     terms: list[Term]
     weights: dict[str, float]  # as `unit_weights` gives them
-    pairs: set[str]
     file_types: set[str]  # stems
     vector: Vector
 
@@ -98,7 +97,7 @@ def read_query(request: Request, index: WordIndex, ordinary: Mapping[str, int]) 
     terms = [_term(stem, stress[stem], found[stem], index, ordinary) for stem in stress]
     weights = unit_weights(stem for stem in stress if stress[stem] > PASTE_WEIGHT)
     text, vector = request.words, mean_of_words(stress)
-    return Query(text, words(text), terms, weights, pairs(said), set(file_types), vector)
+    return Query(text, words(text), terms, weights, set(file_types), vector)
 
 
 def _term(

@@ -1,7 +1,7 @@
 """A text's meaning as a vector, in plain Python: importing numpy would double the hook's time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from operator import mul, sub
@@ -28,6 +28,18 @@ def cosine(one: Vector, other: Vector) -> float:
         return 0
     a, b = _length(one), _length(other)
     return (a * a + b * b - math.dist(one, other) ** 2) / (2 * a * b)
+
+
+def cosine_apart(one: Vector, other: Vector, shared: Vector) -> float:
+    """How alike two texts are, apart from what they have of a third."""
+    overlap = cosine(other, shared)
+    remainder = math.sqrt(1.1 - overlap**2)  # never 0, though `other` may be all of `shared`
+    return (cosine(one, other) - cosine(one, shared) * overlap) / remainder
+
+
+def centre_of(vectors: Iterable[Vector]) -> Vector:
+    """The mean of some texts."""
+    return bytes(round(sum(each) / len(each)) for each in zip(*filter(None, vectors), strict=True))
 
 
 def signs_of(vector: Vector) -> int:
