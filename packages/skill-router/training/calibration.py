@@ -16,8 +16,8 @@ from skill_router._settings import Settings
 SESSIONS = "general-sessions"  # the rows that are most like what people type all day
 # The share of those that may get a hint, on each kind of roster.
 AIM = 0.020
-AIM_TAUGHT = 0.027  # A taught hint is more often right.
-AIM_STORE = 0.018  # Among many skills of one line each, a hint is more often wrong.
+AIM_TAUGHT = 0.026  # A taught hint is more often right.
+AIM_STORE = 0.017  # Among many skills of one line each, a hint is more often wrong.
 AIM_SMALL = 0.006  # A few skills should draw fewer hints than a hundred do.
 FILE_PULL = 1.8  # towards a skill for the type of file named, which too few of our rows teach
 DEFAULTS = Settings()

@@ -16,13 +16,13 @@ from skill_router._ranker.tokens import stems
 
 # After `nox -s fit -- --save`, put in the scores that the failing test shows.
 GOLDEN = {
-    "combine these documents into one file": ("pdf-tools", 0.942),
-    "why does this report take so long to load from the database?": ("postgres-tuning", 0.517),
-    "write up what changed since the last version": ("release-notes", 0.98),
+    "combine these documents into one file": ("pdf-tools", 0.943),
+    "why does this report take so long to load from the database?": ("postgres-tuning", 0.524),
+    "write up what changed since the last version": ("release-notes", 0.981),
     "shorten this screen capture": ("video-clips", 0.994),
     "plot the excel formulas in sales.xlsx": ("spreadsheet", 0.997),
-    "sort the rows by date": ("spreadsheet", 0.118),
-    "shorten this clip a bit": ("video-clips", 0.956),
+    "sort the rows by date": ("spreadsheet", 0.121),
+    "shorten this clip a bit": ("video-clips", 0.955),
 }
 
 

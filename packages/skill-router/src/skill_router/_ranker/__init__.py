@@ -177,7 +177,7 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
             break
         types = tuple(end for end in request.file_types if f".{end}" in task.lower())
         sure |= {k: v for k, v in score(Request(task, file_types=types)).items() if v >= SURE}
-    if len(sure) > 1:
+    if len(sure) > 1 and max(scores, key=scores.__getitem__) in sure:  # or they are background
         scores |= {place: max(own, scores.get(place, 0)) for place, own in sure.items()}
     return scores
 
