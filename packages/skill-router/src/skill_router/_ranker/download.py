@@ -1,7 +1,6 @@
 """Where the `[local]` extra's embedding model is, and how it gets there."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +26,8 @@ class ModelFiles(NamedTuple):
 
 def has_extra() -> bool:
     """Whether `[local]` is installed."""
+    from importlib.util import find_spec
+
     return all(map(find_spec, ["onnxruntime", "tokenizers", "numpy", "huggingface_hub"]))
 
 

@@ -4,7 +4,6 @@ The lexicon is keyed by these stems: after a change here, make it again and fit 
 """
 
 import re
-import unicodedata
 from functools import lru_cache
 from itertools import chain
 
@@ -142,6 +141,8 @@ def _pieces(text: str) -> list[bytes]:
 def _words_of(piece: bytes) -> list[str]:
     if piece.isascii():
         return [piece.decode()]
+    import unicodedata
+
     text = unicodedata.normalize("NFKD", piece.decode().replace("’", "")).casefold()
     if text.isascii():
         return [each.decode() for each in _pieces(text)]

@@ -22,6 +22,7 @@ def agreement(vector: Vector) -> float:
     return _length(vector) / _WORD_LENGTH if vector else 0
 
 
+@lru_cache(maxsize=32)  # Several features of a skill share one.
 def cosine(one: Vector, other: Vector) -> float:
     """How alike two texts are, from -1 to 1. By the law of cosines, since `dist` runs in C."""
     if not (one and other):
