@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from skill_router import Reason, Router
+from skill_router._models import Request
+from skill_router._ranker import _read_fully
 
 OFFICE = {
     "pdf": "Merge, split and compress PDF files.",
@@ -121,6 +123,16 @@ def test_near_twins_do_not_cancel_each_other(roster, copies):
 def test_a_request_for_two_tasks_names_both_skills(roster, link):
     decision = roster(OFFICE).route(f"merge and compress these PDF files{link}crop the photos")
     assert (set(decision.skills), decision.skill) == ({"pdf", "photos"}, None)
+
+
+def test_parts_that_are_background_do_not_push_out_the_best_for_the_whole():
+    scores = {
+        "crop photos and merge files": {0: 0.4, 1: 0.1, 2: 0.1},
+        "crop photos": {1: 0.8},
+        "merge files": {2: 0.8},
+    }
+    request = Request("crop photos and merge files")
+    assert _read_fully(request, lambda part: dict(scores[part.words])) == scores[request.words]
 
 
 @pytest.mark.parametrize(("source", "target"), [("csv", "json"), ("json", "csv")])

@@ -162,7 +162,7 @@ class Ranker:
 
 
 def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) -> dict[int, float]:
-    """Score the person's words, then the paste if they settle nothing, then each task alone."""
+    """Score the person's words, then the paste if they leave doubt, then each task alone."""
     scores = score(request._replace(paste=""))
     if request.paste and max(scores.values()) < SETTLED:
         scores = _raised(scores, score(request), freely=_points_at_paste(request.words))
