@@ -183,7 +183,7 @@ def _read_fully(request: Request, score: Callable[[Request], dict[int, float]]) 
 
 
 def _raised(own: dict[int, float], pasted: dict[int, float], *, freely: bool) -> dict[int, float]:
-    """A paste may speak for a skill, but not against one: it is often about something else."""
+    """A paste is often about something else, so a skill loses only what its rivals gain by it."""
     if not freely:
         pasted = {k: min(v, PASTE_GAIN * own.get(k, 0)) for k, v in pasted.items()}
     higher = {k: max(own.get(k, 0), pasted.get(k, 0)) for k in own | pasted}

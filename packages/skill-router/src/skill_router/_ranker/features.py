@@ -42,6 +42,10 @@ _COMPARED = (
     *("examples_cosine", "examples_meaning", "nearest_example", "examples_own_fragments"),
     *("embedded_description", "embedded_skill", "embedded_examples"),
 )
+_FROM_EXAMPLES = (
+    *("examples_cosine", "examples_meaning", "nearest_example"),
+    *("examples_own_fragments", "embedded_examples"),
+)
 
 Features = dict[str, float]
 
@@ -93,20 +97,22 @@ def gather(query: Query, index: WordIndex, embedded: Embedded | None, limit: int
     places = order[:CONTENDERS] if query.terms and means_something else []
     shared = _of_query(query, index) if places else {}
     skills, phrasing = index.documents(places), Phrasing.of(query.words)
+    described = phrasing.found_in("description", [skill.text for skill in skills])
+    taught = phrasing.found_in("examples", [skill.examples_text for skill in skills])
     features = [
         _of_words(query, place, skill, sums)
         | _of_meaning(query, skill, index.centre)
         | _of_examples(query, place, skill, sums)
         | _of_skill(skill, len(index.skills))
+        | in_description
+        | in_examples
         | shared
-        for place, skill in zip(places, skills, strict=True)
+        for place, skill, in_description, in_examples in zip(
+            places, skills, described, taught, strict=True
+        )
     ]
-    for more in (
-        phrasing.found_in("description", [skill.text for skill in skills]),
-        phrasing.found_in("examples", [skill.examples_text for skill in skills]),
-        *([embedded.features(places)] if embedded else []),
-    ):
-        features = [a | b for a, b in zip(features, more, strict=True)]
+    if embedded:
+        features = [a | b for a, b in zip(features, embedded.features(places), strict=True)]
     _add_leads(features)
     return Evidence(
         order,
@@ -242,7 +248,7 @@ def _add_leads(contenders: list[Features]) -> None:
         if contenders and name in contenders[0]:
             third = sorted([0, 0, 0, *(features[name] for features in contenders)])[-3]
             for features in contenders:
-                applies = features["taught"] or "example" not in name
+                applies = features["taught"] or name not in _FROM_EXAMPLES
                 features[f"{name}_lead"] = features[name] - third if applies else 0
 
 
